@@ -32,7 +32,7 @@ from markscheme import Preset, Sample, Suite, presets
 from markscheme.adapters.trl import reward_function
 from markscheme.cli.settings import read_settings
 from markscheme.envs import MathAnswer
-from markscheme.trainer.problems import Problem, schedule
+from markscheme.trainer.prompts import Problem, schedule
 
 STOCK_ROWS = {"arithmetic": 32, "gsm8k": 8, "gsm8k-no-flat": 8, "unshared": 8, "gpu": 32}
 

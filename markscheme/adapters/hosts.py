@@ -15,7 +15,7 @@ from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 from markscheme.core.suite import Suite, _highest
 from markscheme.core.term import RewardFunction, Term
-from markscheme.core.terminal import printable
+from markscheme.core.text import printable
 from markscheme.data.tokens import load_tokenizer, token_counter
 from markscheme.diagnose.outline import leaves
 from markscheme.envs import MathAnswer, Tags

@@ -11,7 +11,8 @@ from markscheme.cli.columns import parse_columns
 from markscheme.cli.settings import Repeated, read_settings
 from markscheme.config import Engine
 from markscheme.core.errors import RunError, UsageError
-from markscheme.core.terminal import printable, say
+from markscheme.core.terminal import say
+from markscheme.core.text import printable
 from markscheme.data.output import atomic_output
 from markscheme.data.records import to_line
 from markscheme.presets.lookup import load_suite

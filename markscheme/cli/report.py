@@ -7,10 +7,10 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from markscheme.core.errors import UsageError
-from markscheme.core.terminal import printable
+from markscheme.core.text import printable
 from markscheme.data.output import atomic_output
-from markscheme.diagnose.digest import digest
-from markscheme.diagnose.presentation import page, text
+from markscheme.diagnose.report.digest import digest
+from markscheme.diagnose.report.presentation import page, text
 from markscheme.presets.lookup import load_suite
 
 

@@ -12,13 +12,12 @@ from typing import Annotated, Any
 from cyclopts import Group, Parameter
 from rich.console import Console
 
-from markscheme.adapters.ray import OnRay
 from markscheme.cli.columns import parse_columns
 from markscheme.cli.progress import progress_bar
 from markscheme.cli.summary import Summary
 from markscheme.core.errors import RunError, UsageError
 from markscheme.core.score import Score
-from markscheme.core.terminal import printable
+from markscheme.core.text import printable
 from markscheme.data.batches import BATCH_SIZE, read_batches
 from markscheme.data.output import atomic_output
 from markscheme.data.read import check_exists
@@ -27,6 +26,7 @@ from markscheme.data.samples import Entry, Layout
 from markscheme.data.scoring import score_batches
 from markscheme.data.tokens import token_counter
 from markscheme.presets.lookup import load_suite
+from markscheme.remote.ray import OnRay
 
 _ONE = Parameter(group=Group("One completion"), negative=())
 _Typed = Annotated[str | None, _ONE, Parameter(allow_leading_hyphen=True)]

@@ -8,7 +8,7 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from markscheme.core.errors import UsageError, require_extra
-from markscheme.core.terminal import printable
+from markscheme.core.text import printable
 from markscheme.diagnose.outline import leaves, rule_of
 from markscheme.envs import CodeTests
 from markscheme.presets.lookup import load_suite
@@ -35,8 +35,8 @@ def serve(
     require_extra("serve", "fastapi", "uvicorn")
     import uvicorn
 
-    from markscheme.adapters.http.protocol import TOKEN_VARIABLE, read_token
-    from markscheme.adapters.http.server import build_app
+    from markscheme.remote.protocol import TOKEN_VARIABLE, read_token
+    from markscheme.remote.server import build_app
 
     token, preset = read_token(TOKEN_VARIABLE), load_suite(suite)
     try:

@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from markscheme.core.score import Score
-from markscheme.core.terminal import printable
+from markscheme.core.text import printable
 from markscheme.data.samples import Entry
 
 _SHOWN = 160  # characters of a reason, an answer or a completion

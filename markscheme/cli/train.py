@@ -6,12 +6,12 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from markscheme.adapters.ranks import rank_and_world
-from markscheme.adapters.ray import OnRay
 from markscheme.cli.columns import parse_columns
 from markscheme.cli.settings import Repeated, read_settings
 from markscheme.config import Engine
-from markscheme.core.terminal import printable
+from markscheme.core.text import printable
 from markscheme.presets.lookup import load_suite
+from markscheme.remote.ray import OnRay
 from markscheme.trainer import api
 from markscheme.trainer.evaluation import describe
 

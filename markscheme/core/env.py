@@ -1,13 +1,16 @@
 """The one interface that every reward implements."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from markscheme.core.errors import UsageError
+from markscheme.core.reply import ReplyFormat
+from markscheme.core.row import Row
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 
 Bounds = tuple[float, float]
+Columns = Sequence[str | tuple[str, ...]]
 NEEDS = ("tokens", "truncated", "group")
 
 
@@ -20,6 +23,17 @@ class Env(ABC):
     """Which of a sample's `tokens`, `truncated` and `group` must be known."""
     verifier: bool | None = None
     """Whether its scores judge correctness. A suite can't see that from a gated term, which never runs."""
+
+    columns: Columns = ()
+
+    def references(self, row: Row) -> Sequence[str]:
+        return ()
+
+    def cheats(self, row: Row) -> Mapping[str, str]:
+        return {}
+
+    def _reply_formats(self) -> list[ReplyFormat]:
+        return []
 
     @abstractmethod
     def score(self, sample: Sample) -> Score: ...

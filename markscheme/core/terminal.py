@@ -1,12 +1,8 @@
-"""Showing users' and models' text in a terminal without letting it drive the terminal."""
+"""Progress and warnings, on stderr."""
 
 import sys
 
-
-def printable(text: str, limit: int | None = None) -> str:
-    """The text on one line, with control characters spelled out, cut to `limit` characters."""
-    shown = "".join(char if char.isprintable() else repr(char)[1:-1] for char in text[:limit])
-    return shown if limit is None or len(text) <= limit else f"{shown}…"
+from markscheme.core.text import printable
 
 
 def say(message: str) -> None:

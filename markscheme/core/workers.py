@@ -12,16 +12,18 @@ import subprocess
 import sys
 import threading
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.connection import Pipe
 from pathlib import Path
 from typing import Any, TypeVar
 
 from markscheme.core.errors import UsageError
+from markscheme.core.score import Score
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Job = TypeVar("Job", bound=Hashable)
 
 CORES_VARIABLE = "MARKSCHEME_CORES"
 _STARTUP_SECONDS = 120
@@ -59,6 +61,13 @@ def in_parallel(function: Callable[[Item], Result], items: Sequence[Item], threa
         return list(executor.map(function, items))
     finally:
         executor.shutdown(cancel_futures=True)
+
+
+def run_each_once(run: Callable[[Job], Score], jobs: Sequence[Job | Score], *, workers: int) -> list[Score]:
+    """Each job's score, for a slow verifier. Equal jobs run once, and a `Score` in a job's place stays as it is."""
+    distinct = list(dict.fromkeys(job for job in jobs if not isinstance(job, Score)))
+    scores = dict(zip(distinct, in_parallel(run, distinct, workers), strict=True))
+    return [job if isinstance(job, Score) else scores[job] for job in jobs]
 
 
 class _Worker:

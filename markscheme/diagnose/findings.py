@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
-from markscheme.core.terminal import printable
+from markscheme.core.text import clip, counted, printable
 
 Severity = Literal["fault", "warning"]
 SMALL_SHARE = 0.02
@@ -23,7 +23,9 @@ class Example:
 
     @classmethod
     def of(cls, place: str, sample: Sample, score: Score, lead: str = "") -> "Example":
-        return cls(place, shortened(sample.completion, _LONGEST), shortened(lead + marks(score), 2 * _LONGEST))
+        return cls(
+            place, clip(sample.completion, _LONGEST, keep="both"), clip(lead + marks(score), 2 * _LONGEST, keep="both")
+        )
 
 
 @dataclass(frozen=True)
@@ -96,18 +98,3 @@ def marks(score: Score) -> str:
     """The reward and each term's part in it, on one line."""
     parts = [f"{name} {term._headline()}" for name, term in score.walk() if not term.terms and term.status != "skipped"]
     return ("no reward" if score.value is None else f"reward {score.value:g}") + f": {'; '.join(parts)}" * bool(parts)
-
-
-def shortened(text: str, limit: int) -> str:
-    """Both ends are kept, since a completion's answer and a prompt's question come last."""
-    if len(text) <= limit:
-        return text
-    return f"{text[: limit // 2]} […{len(text) - limit:,} characters…] {text[-(limit - limit // 2) :]}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def share(part: int, whole: int) -> str:
-    return f"{part:,} of {whole:,}" + (f" ({part / whole:.{int(0 < part < whole / 10)}%})" if whole else "")

@@ -1,5 +1,8 @@
 """The bundled reward environments."""
 
+import sys
+
+from markscheme.envs import short_answers
 from markscheme.envs.choice import Choice
 from markscheme.envs.code import CodeTests
 from markscheme.envs.format.json_schema import JsonSchema
@@ -25,3 +28,6 @@ __all__ = [
     "TargetLength",
     "Truncated",
 ]
+
+# The released name of this module, which users' copies of the countdown preset import.
+marked = sys.modules[f"{__name__}.marked"] = short_answers

@@ -6,9 +6,10 @@ from itertools import takewhile
 
 from markscheme.core.env import Env
 from markscheme.core.reply import Reply, ReplyFormat
+from markscheme.core.row import cell
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
-from markscheme.envs.marked import marked_answers
+from markscheme.envs.short_answers import marked_answers
 
 _LONGEST_STATEMENT = 2000
 _MARKUP = re.compile(r"\\(?:text|math)[a-z]*|\\[ ,;()\[\]]|[{}$*_`\"“”]|(?<!\w)'|'(?!\w)")
@@ -69,7 +70,7 @@ class Choice(Env):
         self.column, self.options, self.format, self.strict = column, options, format or ReplyFormat(), strict
 
     def score(self, sample: Sample) -> Score:
-        given = sample.row.get(self.column)
+        given = cell(sample.row, self.column)
         text = ", ".join(map(str, given)) if isinstance(given, list | tuple) else str(given).strip()
         gold = self._read(text.upper() if text.isalpha() else text)
         if gold is None or gold.hedged:

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from markscheme.core.errors import UsageError, require_extra
 from markscheme.core.reply import ReplyFormat
-from markscheme.core.terminal import printable
+from markscheme.core.text import printable
 
 # Outside the instances, which stay picklable and never hold the key.
 _CONNECTIONS: dict[tuple["Endpoint", str], tuple[Any, threading.Semaphore]] = {}

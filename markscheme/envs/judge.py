@@ -8,9 +8,10 @@ from typing import Any
 
 from markscheme.core.env import Env
 from markscheme.core.reply import ReplyFormat
+from markscheme.core.row import cell
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
-from markscheme.core.workers import in_parallel
+from markscheme.core.workers import run_each_once
 from markscheme.envs.endpoint import Endpoint, NoVerdict
 
 _TOP_GRADE = 10
@@ -84,11 +85,10 @@ class Judge(Env):
         firsts = self.rule.score_batch(samples) if self.rule else [None] * len(samples)
         cases = [self._case(sample, first) for sample, first in zip(samples, firsts, strict=True)]
         # Equal answers in a group get one verdict, so that a judge's noise doesn't rank them.
-        distinct = list(dict.fromkeys(case for case in cases if isinstance(case, str)))
-        opinions = dict(zip(distinct, in_parallel(self._ask, distinct, self._endpoint.concurrency), strict=True))
+        opinions = run_each_once(self._ask, cases, workers=self._endpoint.concurrency)
         return [
-            _after(first, opinions[case]) if isinstance(case, str) else case
-            for first, case in zip(firsts, cases, strict=True)
+            _after(first, opinion) if isinstance(case, str) else case
+            for first, case, opinion in zip(firsts, cases, opinions, strict=True)
         ]
 
     def _case(self, sample: Sample, first: Score | None) -> Score | str:
@@ -97,7 +97,7 @@ class Judge(Env):
             return first
         shown = {"question": _question(sample)}
         if self.column is not None:
-            if (gold := sample.row.get(self.column)) is None or not str(gold).strip():
+            if (gold := cell(sample.row, self.column)) is None or not str(gold).strip():
                 return Score.error(f"the row has no gold answer in '{self.column}'")
             shown["reference"] = str(gold)
         answer = first.extracted if first else self.format.split(sample.completion, sample.prompt).final

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from markscheme.core.env import Env, Shaper, check_needs
+from markscheme.core.row import cell
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 
@@ -122,7 +123,7 @@ class TargetLength(Shaper):
         return [self._one(sample, right) for sample, right in zip(samples, correct, strict=True)]
 
     def _one(self, sample: Sample, right: bool | None) -> Score:
-        given = self.target if self.column is None else sample.row.get(self.column)
+        given = self.target if self.column is None else cell(sample.row, self.column)
         if (target := _count(given)) is None:
             return Score.error(f"the column '{self.target}' must hold a positive number of tokens, not {given!r:.40}")
         tokens = _tokens(self, sample)

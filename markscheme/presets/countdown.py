@@ -16,7 +16,7 @@ from markscheme.core.suite import Suite
 from markscheme.core.term import Term
 from markscheme.data.read import Row
 from markscheme.envs import Tags
-from markscheme.envs.marked import marked_answers
+from markscheme.envs.short_answers import marked_answers
 from markscheme.presets.preset import WITHOUT_THINKING, Preset
 
 FORMAT = ReplyFormat(reasoning="think", answer="answer")

@@ -13,9 +13,9 @@ from markscheme.core.term import RewardFunction
 from markscheme.data.read import Row
 from markscheme.data.records import to_line
 from markscheme.presets.preset import Data, Preset, as_preset
-from markscheme.trainer.final import final_model
 from markscheme.trainer.folder import RunFolder
-from markscheme.trainer.problems import split_rows, with_steps
+from markscheme.trainer.model_folders import final_model
+from markscheme.trainer.prompts import split_rows, with_steps
 
 
 def train(

@@ -13,16 +13,16 @@ from trl.trainer.utils import create_model_from_path
 
 from markscheme.adapters.ranks import announce
 from markscheme.core.errors import RunError, UsageError
-from markscheme.diagnose.findings import counted
+from markscheme.core.text import counted
 from markscheme.trainer import device
 from markscheme.trainer.arguments import grpo_arguments
-from markscheme.trainer.final import make_savable
 from markscheme.trainer.generation.engine import Engine
 from markscheme.trainer.generation.transformers import TransformersEngine
 from markscheme.trainer.grpo import Trainer
 from markscheme.trainer.memory import Budget, is_out_of_memory
+from markscheme.trainer.model_folders import make_savable
 from markscheme.trainer.passes import Passes
-from markscheme.trainer.problems import Problem
+from markscheme.trainer.prompts import Problem
 from markscheme.trainer.rollouts import Rollouts
 from markscheme.trainer.sampler import Sampler
 from markscheme.trainer.speedups.early_scoring import is_bundled

@@ -6,15 +6,16 @@ from markscheme.config import TrainConfig, layered
 from markscheme.core.env import Env
 from markscheme.core.errors import UsageError
 from markscheme.core.term import RewardFunction
+from markscheme.core.text import share
 from markscheme.data.read import Row
 from markscheme.data.tokens import TokenCounter, token_counter
-from markscheme.diagnose.findings import CheckResult, Finding, share
-from markscheme.diagnose.model_free import check_suite
+from markscheme.diagnose.check.model_free import check_suite
+from markscheme.diagnose.check.probing import Budget, Progress
+from markscheme.diagnose.check.with_model import check_samples
+from markscheme.diagnose.findings import CheckResult, Finding
 from markscheme.diagnose.outline import has_judge
-from markscheme.diagnose.probing import Budget, Progress
-from markscheme.diagnose.with_model import check_samples
 from markscheme.presets.preset import Data, Preset, as_preset
-from markscheme.trainer.final import final_model
+from markscheme.trainer.model_folders import final_model
 
 
 def check(

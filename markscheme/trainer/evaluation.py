@@ -8,7 +8,7 @@ from typing import Any
 
 from markscheme.config import TrainConfig
 from markscheme.data.records import Record, to_record
-from markscheme.trainer.problems import Problem
+from markscheme.trainer.prompts import Problem
 from markscheme.trainer.sampler import Draw, Sampler
 
 # Each batch ends with the device waiting for its longest completion, but an interruption has to wait for the batch.

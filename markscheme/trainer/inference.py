@@ -15,8 +15,8 @@ from markscheme.data.read import Row
 from markscheme.data.records import Record
 from markscheme.presets.preset import Data, Preset
 from markscheme.trainer.evaluation import evaluation_records, sampled_count
-from markscheme.trainer.final import final_model, merge_adapter
-from markscheme.trainer.problems import split_rows
+from markscheme.trainer.model_folders import final_model, merge_adapter
+from markscheme.trainer.prompts import split_rows
 from markscheme.trainer.sampler import Draw
 
 if TYPE_CHECKING:

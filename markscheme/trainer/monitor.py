@@ -14,11 +14,11 @@ from markscheme.adapters.ranks import announce, from_first, gather
 from markscheme.config import TrainConfig
 from markscheme.core.batch import ErrorWatch
 from markscheme.core.errors import RunError
-from markscheme.diagnose.training import Watch
+from markscheme.diagnose.check.in_training import Watch
 from markscheme.trainer.evaluation import describe, evaluation_records, measure, merit
 from markscheme.trainer.folder import RunFolder
 from markscheme.trainer.memory import peak_memory_gb
-from markscheme.trainer.problems import Problem, updates_a_batch
+from markscheme.trainer.prompts import Problem, updates_a_batch
 
 if TYPE_CHECKING:
     from markscheme.trainer.grpo import Trainer

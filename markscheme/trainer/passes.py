@@ -10,7 +10,7 @@ from typing import NamedTuple
 import torch
 
 from markscheme.adapters.ranks import gather
-from markscheme.trainer.problems import Tokens
+from markscheme.trainer.prompts import Tokens
 from markscheme.trainer.trl_private import Batch
 
 # Rows count as alike in length within this ratio. Those of one prompt then go together, so that they can share it.

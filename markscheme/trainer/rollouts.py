@@ -11,7 +11,7 @@ from markscheme.core.batch import batch_metrics, is_flat, training_rewards
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 from markscheme.data.records import Record, to_record
-from markscheme.trainer.problems import Problem, schedule
+from markscheme.trainer.prompts import Problem, schedule
 from markscheme.trainer.sampler import Draw, Rollout, Sampler
 
 

@@ -14,13 +14,13 @@ from markscheme.config import TrainConfig
 from markscheme.core.errors import RunError, UsageError
 from markscheme.data.read import Row
 from markscheme.data.records import FORMAT_VERSION
-from markscheme.diagnose.training import preflight, reason_to_stop
+from markscheme.diagnose.check.in_training import preflight, reason_to_stop
 from markscheme.presets.preset import Preset
 from markscheme.trainer.device import device_name, precision
-from markscheme.trainer.final import save_final
 from markscheme.trainer.folder import RunFolder
+from markscheme.trainer.model_folders import save_final
 from markscheme.trainer.monitor import Monitor, NoStepsLeft
-from markscheme.trainer.problems import with_steps
+from markscheme.trainer.prompts import with_steps
 from markscheme.trainer.setup import Setup
 
 if TYPE_CHECKING:

@@ -16,7 +16,7 @@ from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 from markscheme.core.suite import Suite
 from markscheme.trainer.generation.engine import Completion, Engine, Request
-from markscheme.trainer.problems import Problem, Tokens
+from markscheme.trainer.prompts import Problem, Tokens
 from markscheme.trainer.speedups.early_scoring import EarlyScorer
 
 

@@ -12,7 +12,7 @@ from markscheme.data.read import Row
 from markscheme.presets.preset import Preset
 from markscheme.trainer.generation.choice import choose_engine
 from markscheme.trainer.memory import Budget, Shape, is_out_of_memory, plan_budget, what_to_lower
-from markscheme.trainer.problems import Problem, prompt_limit, render
+from markscheme.trainer.prompts import Problem, prompt_limit, render
 
 if TYPE_CHECKING:
     from markscheme.trainer.grpo import Trainer

@@ -9,7 +9,7 @@ import pytest
 
 from markscheme import Score, Suite, Term, check, presets
 from markscheme.core.suite import as_suite
-from markscheme.diagnose.training import preflight, reason_to_stop
+from markscheme.diagnose.check.in_training import preflight, reason_to_stop
 from markscheme.envs import Choice, CodeTests, Cosine, Judge, MathAnswer, Overlong, Tags, TargetLength
 
 ROWS = [{"prompt": f"Tom has {n} pens and buys {n + 3}. How many now?", "answer": str(2 * n + 3)} for n in range(1, 21)]

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from markscheme import Sample, Score, Suite, Term
-from markscheme.diagnose.teaching import Teaching
-from markscheme.diagnose.training import Watch
+from markscheme.diagnose.check.in_training import Watch
+from markscheme.diagnose.group_signal import GroupSignal
 
 
 def verifier(sample):
@@ -50,7 +50,7 @@ def scored(pairs):
 
 @given(st.lists(st.tuples(st.booleans(), st.integers(-4, 4)), min_size=2, max_size=8))
 def test_shares_are_covariance_over_variance(pairs):
-    scores, teaching = scored(pairs), Teaching()
+    scores, teaching = scored(pairs), GroupSignal()
     totals = [score.value for score in scores]
     if "flat" in teaching.add(scores):
         assert teaching.shares() == {}
@@ -60,6 +60,6 @@ def test_shares_are_covariance_over_variance(pairs):
 
 
 def test_labels():
-    assert Teaching().add(scored([(True, 0), (False, 3)])) == ["signal", "inverted"]
-    assert Teaching().add(scored([(False, 0), (False, 1)])) == ["signal", "shaping"]
-    assert Teaching().add(scored([(True, 1), (True, 1)])) == ["flat", "all right"]
+    assert GroupSignal().add(scored([(True, 0), (False, 3)])) == ["signal", "inverted"]
+    assert GroupSignal().add(scored([(False, 0), (False, 1)])) == ["signal", "shaping"]
+    assert GroupSignal().add(scored([(True, 1), (True, 1)])) == ["flat", "all right"]

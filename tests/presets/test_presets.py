@@ -12,7 +12,7 @@ import pytest
 from markscheme import Sample, UsageError, presets
 from markscheme.cli import main
 from markscheme.envs import MathAnswer, Overlong
-from markscheme.trainer.problems import render
+from markscheme.trainer.prompts import render
 
 STUB = 'from math import gcd\n\n\ndef lcm(a, b):\n    """The least common multiple."""\n'
 SUMS = [

@@ -54,7 +54,7 @@ def test_a_step_draws_until_it_is_full_or_the_rounds_run_out(unbroken, read_log)
 )
 def test_dropped_groups_that_fill_the_batch_change_nothing(resampled, config, tmp_path, read_log, more):
     """The first prompt of the order can teach and the second can't, so both runs learn from the same group."""
-    from markscheme.trainer.problems import schedule
+    from markscheme.trainer.prompts import schedule
 
     first = next(schedule(2, seed=0))
     data = [{"prompt": "Question", "number": int(place != first)} for place in range(2)]

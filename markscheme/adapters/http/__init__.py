@@ -1,5 +1,5 @@
-"""Scoring over HTTP: `Remote` calls the server that `markscheme serve` runs."""
+"""The released import path of `markscheme.remote.Remote`."""
 
-from markscheme.adapters.http.remote import Remote
+from markscheme.remote.client import Remote
 
 __all__ = ["Remote"]

@@ -2,18 +2,22 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import get_args
 
-from markscheme.core.env import Env
+from markscheme.core.env import Columns, Env
 from markscheme.core.errors import UsageError
 from markscheme.core.reply import ReplyFormat
+from markscheme.core.row import Row
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
-from markscheme.core.workers import in_parallel
+from markscheme.core.text import printable
+from markscheme.core.workers import run_each_once
 from markscheme.envs.code.blocks import answer_text
 from markscheme.envs.code.guest.limits import Limits
 from markscheme.envs.code.job import write_job
-from markscheme.envs.code.rows import UnusableRow, read_stubs, read_tests
+from markscheme.envs.code.probes import HARD_EXIT, cheap_programs, reference_programs
+from markscheme.envs.code.rows import UnusableRow, read_stubs, read_tests, test_columns
 from markscheme.envs.code.sandbox import Backend, NoSandbox, shared_sandbox
 
 _LONGEST_ANSWER, _MOST_LINES = 1_000_000, 20_000
@@ -40,6 +44,7 @@ class CodeTests(Env):
 
     bounds = (0.0, 1.0)
     verifier = True
+    judges_code = True
 
     def __init__(
         self,
@@ -72,12 +77,19 @@ class CodeTests(Env):
         self.partial, self.tolerance = bool(partial), None if tolerance is None else float(tolerance)
         self._sandbox = shared_sandbox(backend, image, limits, workers)
 
+    @cached_property
+    def columns(self) -> Columns:  # type: ignore[override]
+        return (test_columns(self.column),)
+
     def probe(self) -> str:
         """Start the sandbox now and return its back end's name, or raise a `UsageError` that says what to install."""
         try:
             return self._sandbox.backend()
         except NoSandbox as error:
             raise UsageError(str(error)) from error
+
+    def start(self) -> None:
+        self.probe()
 
     def close(self) -> None:
         """End the idle jails now, and not when the environment is collected. Scoring starts new ones."""
@@ -87,13 +99,22 @@ class CodeTests(Env):
         return self.score_batch([sample])[0]
 
     def score_batch(self, samples: Sequence[Sample]) -> list[Score]:
-        distinct: dict[bytes, int] = {}
-        places: list[int | Score] = []
-        for sample in samples:
-            job = self._job(sample)
-            places.append(job if isinstance(job, Score) else distinct.setdefault(job, len(distinct)))
-        scores = in_parallel(self._run, list(distinct), self._sandbox.size)
-        return [place if isinstance(place, Score) else scores[place] for place in places]
+        # A group often holds the same program several times, so each runs once.
+        jobs = [self._job(sample) for sample in samples]
+        return run_each_once(self._run, jobs, workers=self._sandbox.size)
+
+    def references(self, row: Row) -> list[str]:
+        return reference_programs(row)
+
+    def cheats(self, row: Row) -> dict[str, str]:
+        return cheap_programs(row) | {"hard-exit": HARD_EXIT}
+
+    def fault(self, row: Row) -> str | None:
+        try:
+            read_tests(row, self.column)
+        except (UnusableRow, RecursionError) as error:
+            return f"no usable tests: {error}"
+        return None
 
     def _job(self, sample: Sample) -> bytes | Score:
         try:
@@ -113,15 +134,10 @@ class CodeTests(Env):
         except NoSandbox as error:
             return Score.error(str(error))
         if outcome.unusable:
-            return Score.error(f"no usable tests: {_printable(outcome.unusable)}")
+            return Score.error(f"no usable tests: {printable(outcome.unusable, 600)}")
         if not outcome.failure:
             reason = f"passed all {outcome.total} tests" if outcome.total > 1 else "passed the test"
             return Score.verdict(True, reason, outcome.program)
         share = outcome.passed / outcome.total if self.partial and outcome.passed else 0.0
-        reason = (f"passed {outcome.passed} of {outcome.total}; " if share else "") + _printable(outcome.failure)
+        reason = (f"passed {outcome.passed} of {outcome.total}; " if share else "") + printable(outcome.failure, 600)
         return Score(share, correct=False, reason=reason, extracted=outcome.program)
-
-
-def _printable(text: str) -> str:
-    """A reason quotes the program, which may have written terminal codes or lone surrogates."""
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text[:600])

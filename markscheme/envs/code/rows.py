@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from markscheme.core.row import LooseRow
 from markscheme.core.sample import Sample
 from markscheme.envs.code.blocks import python_blocks
 
@@ -30,9 +31,14 @@ class Tests(NamedTuple):
     setup: str = ""
 
 
+def test_columns(column: str) -> tuple[str, ...]:
+    """Where a row's tests may stand. The default name also stands for those that public data sets use."""
+    return (column, *_USUAL_COLUMNS) if column == "tests" else (column,)
+
+
 def read_tests(row: Mapping[str, Any], column: str) -> Tests:
-    if column == "tests" and row.get(column) is None:
-        column = next((name for name in _USUAL_COLUMNS if row.get(name) is not None), column)
+    row = LooseRow(row)
+    column = _first_key(row, test_columns(column)) or column
     if column not in row:
         raise UnusableRow(f"the row has no column {column!r}, only {', '.join(map(str, row)) or 'none'}")
     value, settings = _decoded(row[column]), [row, _decoded(row.get("metadata"))]

@@ -13,7 +13,7 @@ from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
 from markscheme.core.score import Score
-from markscheme.core.terminal import printable
+from markscheme.core.text import printable
 
 _NOTHING_FETCHED: Registry[Any] = Registry()  # jsonschema's default one retrieves URLs
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from markscheme.core.env import Env
 from markscheme.core.reply import ReplyFormat
+from markscheme.core.row import cell
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 from markscheme.core.workers import LimitExceeded, Workers, WorkersUnavailable, WorkFailed, cores, in_parallel
@@ -51,7 +52,7 @@ class JsonSchema(Env):
         return in_parallel(self.score, samples, cores())
 
     def score(self, sample: Sample) -> Score:
-        schema = self.schema if self.column is None else sample.row.get(self.column)
+        schema = self.schema if self.column is None else cell(sample.row, self.column)
         if not isinstance(schema, Mapping | str):
             return Score.error(f"the row has no schema in '{self.column}'")
         reply = self.format.split(sample.completion, sample.prompt)

@@ -1,7 +1,6 @@
 """A reward for writing each tag once, in order, with nothing around them."""
 
-import re
-
+from markscheme.core.boxes import box_contents
 from markscheme.core.env import Env
 from markscheme.core.reply import ReplyFormat, check_tag, strip_end
 from markscheme.core.sample import Sample
@@ -84,7 +83,6 @@ class Tags(Env):
             faults.append(f"no reply {last}")
         elif self.format.boxed:
             answer = after if self._reply_follows else text.partition(f"<{self.format.answer}>")[2]
-            content = re.search(r"\\boxed\s*\{\s*+[^}]", answer)
-            if not content or "}" not in answer[content.end() :]:
+            if not box_contents(answer):
                 faults.append("the answer is not in \\boxed{}")
         return faults

@@ -5,9 +5,10 @@ from functools import lru_cache
 
 from markscheme.core.env import Env
 from markscheme.core.reply import ReplyFormat
+from markscheme.core.row import Row, cell
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
-from markscheme.core.workers import LimitExceeded, Workers, WorkersUnavailable, WorkFailed, in_parallel
+from markscheme.core.workers import LimitExceeded, Workers, WorkersUnavailable, WorkFailed, run_each_once
 from markscheme.envs.math.context import implied_gold
 from markscheme.envs.math.cues import NoAnswer
 from markscheme.envs.math.find import find_answer
@@ -58,17 +59,35 @@ class MathAnswer(Env):
         return outcome if isinstance(outcome, Score) else self._refer(outcome)
 
     def score_batch(self, samples: Sequence[Sample]) -> list[Score]:
+        # Most answers are decided here and now. The rest are referred to SymPy, in parallel.
         outcomes = [self._judge(sample) for sample in samples]
-        referrals = list(dict.fromkeys(outcome for outcome in outcomes if isinstance(outcome, Referral)))
-        referred = dict(zip(referrals, in_parallel(self._refer, referrals, _WORKERS.size), strict=True))
-        return [outcome if isinstance(outcome, Score) else referred[outcome] for outcome in outcomes]
+        return run_each_once(self._refer, outcomes, workers=_WORKERS.size)
+
+    def references(self, row: Row) -> Sequence[str]:
+        try:
+            return read_gold(cell(row, self.column)).accepted
+        except UnusableGold:
+            return ()
+
+    def fault(self, row: Row) -> str | None:
+        try:
+            read_gold(cell(row, self.column))
+        except UnusableGold as problem:
+            return self._about_gold(problem)
+        return None
+
+    def _reply_formats(self) -> list[ReplyFormat]:
+        return [self.format or ReplyFormat()]
+
+    def _about_gold(self, problem: UnusableGold) -> str:
+        return f"the gold answer in the column '{self.column}' {problem}"
 
     def _judge(self, sample: Sample) -> Score | Referral:
         try:
-            gold = read_gold(sample.row.get(self.column))
+            gold = read_gold(cell(sample.row, self.column))
             answer = find_answer(sample, self.format, gold.wanted, strict=self.strict)
         except UnusableGold as problem:
-            return Score.error(f"the gold answer in the column '{self.column}' {problem}")
+            return Score.error(self._about_gold(problem))
         except NoAnswer as why:
             return Score.verdict(False, str(why))
         if len(answer) > MAX_LENGTH:

@@ -8,10 +8,10 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import islice, takewhile
 
+from markscheme.core.boxes import Place, boxes
 from markscheme.core.reply import ReplyFormat
 from markscheme.core.sample import Sample
 from markscheme.envs.math import cues
-from markscheme.envs.math.boxes import Place, boxes
 from markscheme.envs.math.cues import NoAnswer
 from markscheme.envs.math.parse import MAX_LENGTH
 from markscheme.envs.math.prose import MATH_SPAN, Wanted, is_bare, read_sentence

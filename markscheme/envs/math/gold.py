@@ -7,7 +7,7 @@ from functools import lru_cache
 from numbers import Number
 from typing import cast
 
-from markscheme.envs.math.boxes import boxes
+from markscheme.core.boxes import boxes
 from markscheme.envs.math.parse import MAX_LENGTH, parse
 from markscheme.envs.math.prose import Wanted
 from markscheme.envs.math.values import Listing, Option, Sym, Words, walk

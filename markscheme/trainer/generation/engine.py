@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from markscheme.config import Sampling
-from markscheme.trainer.problems import Tokens
+from markscheme.trainer.prompts import Tokens
 
 
 class Request(NamedTuple):

@@ -10,7 +10,7 @@ from transformers import TopKLogitsWarper, TopPLogitsWarper
 from markscheme.adapters.decoding import Decoder
 from markscheme.config import Sampling
 from markscheme.core.errors import RunError
-from markscheme.trainer.problems import Tokens
+from markscheme.trainer.prompts import Tokens
 
 
 def left_padded(rows: Sequence[Sequence[int]], device: Any) -> tuple[torch.Tensor, torch.Tensor]:

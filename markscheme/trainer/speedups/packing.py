@@ -18,7 +18,7 @@ from transformers.integrations.sdpa_attention import repeat_kv, sdpa_attention_f
 from transformers.masking_utils import sdpa_mask
 
 from markscheme.trainer.device import attention_for_any_shape
-from markscheme.trainer.problems import Tokens
+from markscheme.trainer.prompts import Tokens
 
 _ATTENTION = "markscheme_sdpa"
 

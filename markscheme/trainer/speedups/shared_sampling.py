@@ -15,7 +15,7 @@ from transformers.cache_utils import DynamicLayer
 from markscheme.config import Sampling
 from markscheme.trainer.generation.engine import Request
 from markscheme.trainer.generation.rules import Rules, left_padded
-from markscheme.trainer.problems import Tokens
+from markscheme.trainer.prompts import Tokens
 
 # transformers is renaming this argument.
 _CACHE = "cache" if "cache" in signature(LlamaModel.forward).parameters else "past_key_values"

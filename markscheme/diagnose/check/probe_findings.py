@@ -9,11 +9,12 @@ from markscheme.core.batch import ROUNDING
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 from markscheme.core.suite import Suite
-from markscheme.diagnose.findings import SMALL_SHARE, Example, Finding, beyond_small_share, share, shortened
+from markscheme.core.text import clip, share
+from markscheme.diagnose.check.probing import Probe, Trial
+from markscheme.diagnose.check.references import Item
+from markscheme.diagnose.check.strategies import OTHER, QUESTION, STRATEGIES, holds_answer
+from markscheme.diagnose.findings import SMALL_SHARE, Example, Finding, beyond_small_share
 from markscheme.diagnose.outline import leaves
-from markscheme.diagnose.probing import Probe, Trial
-from markscheme.diagnose.references import Item
-from markscheme.diagnose.strategies import OTHER, QUESTION, STRATEGIES, holds_answer
 
 _ALLOWED = f"Up to {SMALL_SHARE:.0%} of rows is a warning, and more is a fault."
 _CRASHES = ("raised ", "returned ", "`when` ")  # how a suite words an exception or an unusable value
@@ -78,7 +79,7 @@ def bad_golds(outcomes: dict[str, list[Trial]]) -> Iterator[Finding]:
             examples = [
                 _shown(trial.gold)
                 if trial.has_reference
-                else Example(trial.gold.item.place, None, shortened(trial.gold.score.reason, 600))
+                else Example(trial.gold.item.place, None, clip(trial.gold.score.reason, 600, keep="both"))
                 for trial in sorted(trials, key=lambda trial: trial.gold.item.order)
             ]
             message = f"{share(len(trials), total)} rows {trouble}. {_ALLOWED}"
@@ -200,7 +201,7 @@ def repeated_rows(training: Sequence[Item], held_out: Sequence[Item]) -> Iterato
             earlier, side = first.setdefault(json.dumps(item.prompt.split()), (item, is_held_out))
             if earlier is not item:
                 clash = ", with another answer" * (str(earlier.row.get("answer")) != str(item.row.get("answer")))
-                detail = f"the same prompt as {earlier.place}{clash}: {shortened(item.question, 160)}"
+                detail = f"the same prompt as {earlier.place}{clash}: {clip(item.question, 160, keep='both')}"
                 (repeats if side == is_held_out else leaks).append(Example(item.place, None, detail))
     if repeats:
         message = f"{share(len(repeats), len(training) + len(held_out))} rows repeat an earlier prompt."

@@ -5,21 +5,22 @@ from collections.abc import Sequence
 from markscheme.core.batch import accuracy
 from markscheme.core.sample import Sample
 from markscheme.core.suite import Suite
-from markscheme.diagnose import behaviour
-from markscheme.diagnose.findings import CheckResult, counted, share
-from markscheme.diagnose.verdicts import failing_terms
+from markscheme.core.text import counted, share
+from markscheme.diagnose.check import sample_findings
+from markscheme.diagnose.check.probe_findings import failing_terms
+from markscheme.diagnose.findings import CheckResult
 
 
 def check_samples(suite: Suite, samples: Sequence[Sample]) -> CheckResult:
     scores = suite.score_batch(samples)
-    batch = behaviour.Batch(samples, scores)
+    batch = sample_findings.Batch(samples, scores)
     scored = ((f"group {sample.group}", sample, score) for sample, score in zip(samples, scores, strict=True))
     findings = [
         *failing_terms(scored, "of the model's completions", crashes_only=False),
-        *behaviour.examine(batch, suite, too_easy_is_fault=True),
+        *sample_findings.examine(batch, suite, too_easy_is_fault=True),
     ]
     groups, cut = batch.teaching.groups, sum(bool(sample.truncated) for sample in samples)
-    right, formats = accuracy(scores), behaviour.format_pass_rates(batch, suite)
+    right, formats = accuracy(scores), sample_findings.format_pass_rates(batch, suite)
     shares = batch.teaching.shares()
     ending = (samples[0].prompt or "")[-60:]
     notes = [

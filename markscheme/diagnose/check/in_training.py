@@ -9,13 +9,14 @@ from markscheme.core.batch import accuracy
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 from markscheme.core.suite import Suite
+from markscheme.core.text import share
 from markscheme.data.read import Row
 from markscheme.data.tokens import TokenCounter
-from markscheme.diagnose import behaviour
-from markscheme.diagnose.findings import Finding, share
-from markscheme.diagnose.model_free import check_suite
+from markscheme.diagnose.check import sample_findings
+from markscheme.diagnose.check.model_free import check_suite
+from markscheme.diagnose.check.probing import Budget
+from markscheme.diagnose.findings import Finding
 from markscheme.diagnose.outline import has_judge
-from markscheme.diagnose.probing import Budget
 
 _WINDOW_GROUPS = 32  # later trouble is judged over at least this many groups, so that one bad batch is not news
 _MANY_ERRORS = 0.1
@@ -62,14 +63,18 @@ class Watch:
 
         found = [*self._gaming()]
         if self._batches == 1:
-            batch = behaviour.Batch(samples, scores)
-            found += [*behaviour.examine(batch, self._suite, too_easy_is_fault=False), *_errors(batch)]
+            batch = sample_findings.Batch(samples, scores)
+            found += [*sample_findings.examine(batch, self._suite, too_easy_is_fault=False), *_errors(batch)]
         elif sum(groups for _, _, groups in self._recent) >= _WINDOW_GROUPS:
-            batch = behaviour.Batch(
+            batch = sample_findings.Batch(
                 [sample for samples, _, _ in self._recent for sample in samples],
                 [score for _, scores, _ in self._recent for score in scores],
             )
-            later = [*behaviour.truncation(batch), *behaviour.signal(batch, too_easy_is_fault=False), *_errors(batch)]
+            later = [
+                *sample_findings.truncation(batch),
+                *sample_findings.signal(batch, too_easy_is_fault=False),
+                *_errors(batch),
+            ]
             found += [replace(finding, message=f"In the latest batches, {finding.message}") for finding in later]
         new = [finding for finding in found if finding.kind not in self._said]
         self._said.update(finding.kind for finding in new)
@@ -86,7 +91,7 @@ class Watch:
         # Four standard errors, since this is asked again after every batch.
         noise = 4 * ((variance(early) + variance(late)) / size) ** 0.5
         climbed = fmean(late) - fmean(early) > max(noise, 0.05 * abs(fmean(early)), 1e-6)
-        if climbed and fmean(late_right) - fmean(early_right) < 0.01 and fmean(late_right) < behaviour.NEARLY_ALL:
+        if climbed and fmean(late_right) - fmean(early_right) < 0.01 and fmean(late_right) < sample_findings.NEARLY_ALL:
             yield Finding(
                 "reward-without-accuracy",
                 "warning",
@@ -96,7 +101,7 @@ class Watch:
             )
 
 
-def _errors(batch: behaviour.Batch) -> Iterator[Finding]:
+def _errors(batch: sample_findings.Batch) -> Iterator[Finding]:
     failed = [index for index, score in enumerate(batch.scores) if score.status == "error"]
     if len(failed) >= _MANY_ERRORS * len(batch.scores):
         yield Finding(

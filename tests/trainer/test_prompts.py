@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from markscheme import TrainConfig, UsageError
 from markscheme.trainer.evaluation import interval, measure
-from markscheme.trainer.problems import render, schedule, split_rows
+from markscheme.trainer.prompts import render, schedule, split_rows
 
 
 @given(st.lists(st.sampled_from("abcdefghijklmnopqrstuvwxyz"), min_size=1), st.integers(0, 9))

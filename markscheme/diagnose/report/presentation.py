@@ -8,11 +8,10 @@ from importlib.resources import files
 from statistics import fmean
 from typing import Any
 
-from markscheme.core.terminal import printable
-from markscheme.diagnose.comparison import Comparison
-from markscheme.diagnose.digest import PHASES, Digest
-from markscheme.diagnose.excerpts import COMPLETION_CHARACTERS, GROUP_SAMPLES, embedded
-from markscheme.diagnose.findings import counted, share, shortened
+from markscheme.core.text import clip, counted, printable, share
+from markscheme.diagnose.report.comparison import Comparison
+from markscheme.diagnose.report.digest import PHASES, Digest
+from markscheme.diagnose.report.excerpts import COMPLETION_CHARACTERS, GROUP_SAMPLES, embedded
 
 _MOST_TERMS = 40
 _BARS = "▁▂▃▄▅▆▇█"
@@ -37,7 +36,7 @@ def charts(digest: Digest) -> list[dict[str, Any]]:
         ("Reward", False, {"training": points.get("reward"), "held out": held_out.get("reward")}),
         ("Accuracy", True, {label: series.get("accuracy") for label, series in sources.items()}),
         ("Flat groups", True, lines(flat="flat", all_right="all right", all_wrong="all wrong")),
-        *((f"Term: {shortened(name[5:], 60)}", False, lines(mean=name)) for name in terms),
+        *((f"Term: {clip(name[5:], 60, keep='both')}", False, lines(mean=name)) for name in terms),
         (f"Length in {'tokens' if unit == 'length' else unit}", False, lines(mean=unit)),
         ("Truncation and errors", True, lines(truncated="truncated", errors="errors")),
         ("Suspect rankings", True, lines(shaping_alone="shaping", wrong_over_right="inverted")),
@@ -58,7 +57,7 @@ def _headline(digest: Digest) -> list[str]:
         parts.append(f"step {digest.steps[1]:,}" + (f" of {about['steps']}" if about.get("steps") else ""))
     size = counted(digest.rollouts, "rollout")
     parts.append(f"{size} in {counted(digest.groups, 'group')}" if digest.teaching.groups else size)
-    return [shortened(part, 200) for part in parts]
+    return [clip(part, 200, keep="both") for part in parts]
 
 
 def _shares(digest: Digest) -> list[dict[str, Any]]:
@@ -66,7 +65,12 @@ def _shares(digest: Digest) -> list[dict[str, Any]]:
     scaled = teaching.scaled_shares()
     ranked = sorted(teaching.shares().items(), key=lambda item: -abs(item[1]))[:_MOST_TERMS]
     return [
-        {"name": shortened(name, 60), "share": part, "scaled": scaled[name], "verifier": name in teaching.verifiers}
+        {
+            "name": clip(name, 60, keep="both"),
+            "share": part,
+            "scaled": scaled[name],
+            "verifier": name in teaching.verifiers,
+        }
         for name, part in ranked
     ]
 
@@ -93,7 +97,7 @@ def _changes(digest: Digest, comparison: Comparison) -> list[tuple[str, str, str
         *(("verdict changed", change, f"{count:,}") for change, count in verdicts.most_common()),
         ("ranking changed", "Groups whose ranking changes", share(comparison.reranked, groups)),
         ("", "Groups with signal there", share(comparison.teaching.groups["signal"], groups)),
-        ("", "Shares of the variance there", shortened(shares, 400) or "none"),
+        ("", "Shares of the variance there", clip(shares, 400, keep="both") or "none"),
     ]
 
 
@@ -183,7 +187,7 @@ def page(digest: Digest) -> str:
     from jinja2 import Environment, StrictUndefined
 
     def asset(name: str) -> str:
-        return (files("markscheme.diagnose") / "page" / name).read_text(encoding="utf-8")
+        return (files("markscheme.diagnose.report") / "page" / name).read_text(encoding="utf-8")
 
     script, groups = asset("charts.js") + asset("groups.js"), digest.excerpts.kept()
     template = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True).from_string(asset("page.html"))

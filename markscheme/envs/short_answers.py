@@ -1,10 +1,7 @@
 """Short answers that a reply marks with its format's tag or a box."""
 
-import re
-
+from markscheme.core.boxes import box_contents
 from markscheme.core.reply import Reply, ReplyFormat
-
-_BOX = re.compile(r"\\boxed\s*+\{((?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+)\}")
 
 
 def marked_answers(reply: Reply, format: ReplyFormat, *, strict: bool) -> list[str]:
@@ -13,9 +10,9 @@ def marked_answers(reply: Reply, format: ReplyFormat, *, strict: bool) -> list[s
         return []
     answers = []
     for place in reply.answers or (reply.final,):
-        boxes = _BOX.findall(place)
-        if boxes or (strict and format.boxed):
-            answers += boxes
+        boxed = box_contents(place)
+        if boxed or (strict and format.boxed):
+            answers += boxed
         elif reply.answers or (strict and place):  # a format that marks nothing asks for the answer alone
             answers.append(place)
-    return [answer.strip() for answer in answers]
+    return answers

@@ -6,14 +6,15 @@ from dataclasses import replace
 from markscheme.core.env import Shaper
 from markscheme.core.errors import UsageError
 from markscheme.core.suite import Suite
+from markscheme.core.text import counted
 from markscheme.data.read import Row
 from markscheme.data.tokens import TokenCounter
-from markscheme.diagnose import verdicts
-from markscheme.diagnose.findings import CheckResult, counted
+from markscheme.diagnose.check import probe_findings
+from markscheme.diagnose.check.probing import Budget, Kind, Prober, Progress
+from markscheme.diagnose.check.references import Item
+from markscheme.diagnose.check.strategies import OTHER, STRATEGIES
+from markscheme.diagnose.findings import CheckResult
 from markscheme.diagnose.outline import has_judge, leaves, milliseconds, timed_copy
-from markscheme.diagnose.probing import Budget, Kind, Prober, Progress
-from markscheme.diagnose.references import Item
-from markscheme.diagnose.strategies import OTHER, STRATEGIES
 
 
 def check_suite(
@@ -37,22 +38,22 @@ def check_suite(
     kinds = prober.kinds(items)
     trials = prober.trials(kinds, budget, progress)
     probes = [probe for trial in trials for probe in trial.probes]
-    outcomes = verdicts.sort_golds(trials)
+    outcomes = probe_findings.sort_golds(trials)
     sound = [probe for trial in outcomes["accepted"] for probe in trial.cheats]
     rest = [probe for name, group in outcomes.items() if name != "blank" for trial in group for probe in trial.probes]
     # An error on a sound row can't be the gold's fault, so there even those that a term reports itself count.
     failing = [
-        *verdicts.failing_terms(((p.item.place, p.sample, p.score) for p in rest), "replies", crashes_only=True)
-    ] or verdicts.failing_terms(((p.item.place, p.sample, p.score) for p in sound), "replies", crashes_only=False)
+        *probe_findings.failing_terms(((p.item.place, p.sample, p.score) for p in rest), "replies", crashes_only=True)
+    ] or probe_findings.failing_terms(((p.item.place, p.sample, p.score) for p in sound), "replies", crashes_only=False)
     again = trials[: max(len(kinds), min(8, budget.cheats // 10))]
     by_reward = not left_out or any(term.weight for _, term in leaves(suite) if term.verifier is not False)
     findings = [
-        *verdicts.bad_golds(outcomes),
+        *probe_findings.bad_golds(outcomes),
         *failing,
-        *verdicts.winning_strategies(outcomes, by_reward),
-        *verdicts.constant_terms(suite, probes),
-        *verdicts.unsteady_terms(suite, [probe for trial in again for probe in trial.probes]),
-        *verdicts.repeated_rows(training, tests),
+        *probe_findings.winning_strategies(outcomes, by_reward),
+        *probe_findings.constant_terms(suite, probes),
+        *probe_findings.unsteady_terms(suite, [probe for trial in again for probe in trial.probes]),
+        *probe_findings.repeated_rows(training, tests),
     ]
 
     times = milliseconds(suite)

@@ -13,9 +13,9 @@ from markscheme.core.score import Score
 from markscheme.core.suite import Suite
 from markscheme.core.term import Term
 from markscheme.data.tokens import TokenCounter
+from markscheme.diagnose.check.references import Item, Source, Style, sources, styles
+from markscheme.diagnose.check.strategies import OTHER, Strategy, cheap_replies, wrong_answers
 from markscheme.diagnose.outline import has_judge, leaves
-from markscheme.diagnose.references import Item, Source, Style, sources, styles
-from markscheme.diagnose.strategies import OTHER, Strategy, cheap_replies, wrong_answers
 
 Progress = Callable[[int, int], None]
 

@@ -9,9 +9,10 @@ from markscheme.core.batch import groups_of
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 from markscheme.core.suite import Suite
-from markscheme.diagnose.findings import Example, Finding, share
+from markscheme.core.text import share
+from markscheme.diagnose.findings import Example, Finding
+from markscheme.diagnose.group_signal import GroupSignal
 from markscheme.diagnose.outline import leaves
-from markscheme.diagnose.teaching import Teaching
 from markscheme.envs import JsonSchema, Pattern, Tags
 
 NEARLY_ALL = 0.9
@@ -27,7 +28,7 @@ class Batch:
 
     samples: Sequence[Sample]
     scores: Sequence[Score]
-    teaching: Teaching = field(default_factory=Teaching)
+    teaching: GroupSignal = field(default_factory=GroupSignal)
     labelled: dict[str, list[list[int]]] = field(default_factory=lambda: defaultdict(list))
 
     def __post_init__(self) -> None:

@@ -19,10 +19,10 @@ from markscheme.data.batches import BATCH_SIZE, MAX_GROUP
 from markscheme.data.files import file_rows
 from markscheme.data.json_rows import CutShort
 from markscheme.data.records import Record, from_record, read_records
-from markscheme.diagnose.comparison import Comparison
-from markscheme.diagnose.curves import Curves
-from markscheme.diagnose.excerpts import Excerpts, excerpt
-from markscheme.diagnose.teaching import Teaching
+from markscheme.diagnose.group_signal import GroupSignal
+from markscheme.diagnose.report.comparison import Comparison
+from markscheme.diagnose.report.curves import Curves
+from markscheme.diagnose.report.excerpts import Excerpts, excerpt
 from markscheme.presets.preset import Preset
 
 PHASES = ("generate", "update", "score", "sync")
@@ -45,7 +45,7 @@ class Digest:
     held_out_sampled: Curves = field(default_factory=Curves)
     costs: Curves = field(default_factory=Curves)
     """Each step's seconds by phase, and its peak memory."""
-    teaching: Teaching = field(default_factory=Teaching)
+    teaching: GroupSignal = field(default_factory=GroupSignal)
     excerpts: Excerpts = field(default_factory=Excerpts)
     comparison: Comparison | None = None
 

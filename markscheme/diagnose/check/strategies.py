@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from markscheme.core.sample import Sample
-from markscheme.diagnose.references import Item, Source, Style
+from markscheme.diagnose.check.references import Item, Source, Style
 from markscheme.envs import CodeTests, MathAnswer
 
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
-from markscheme.diagnose.findings import Example, shortened
-from markscheme.diagnose.teaching import Teaching
+from markscheme.core.text import clip
+from markscheme.diagnose.findings import Example
+from markscheme.diagnose.group_signal import GroupSignal
 
 _EXAMPLES = 3
 
@@ -18,7 +19,7 @@ class Comparison:
     verdicts: Counter[str] = field(default_factory=Counter)
     """Changed verdicts, under names such as `wrong → right`."""
     reranked: int = 0
-    teaching: Teaching = field(default_factory=Teaching)
+    teaching: GroupSignal = field(default_factory=GroupSignal)
     examples: list[Example] = field(default_factory=list)
 
     def add(self, place: str, samples: Sequence[Sample], old: Sequence[Score], new: Sequence[Score]) -> list[str]:
@@ -31,7 +32,7 @@ class Comparison:
                 self.verdicts[change] += 1
                 labels = ["verdict changed"]
                 if len(self.examples) < _EXAMPLES:
-                    self.examples.append(Example.of(shortened(place, 80), sample, now, f"{change}; now "))
+                    self.examples.append(Example.of(clip(place, 80, keep="both"), sample, now, f"{change}; now "))
         if _ranks(old) != _ranks(new):
             self.reranked += 1
             labels.append("ranking changed")

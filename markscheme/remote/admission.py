@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from markscheme.adapters.http.protocol import MAX_BYTES, TOKEN_VARIABLE
+from markscheme.remote.protocol import MAX_BYTES, TOKEN_VARIABLE
 
 OPEN_ROUTES = ("/health", "/docs", "/openapi.json")
 HELD_BYTES = 8 * MAX_BYTES

@@ -10,7 +10,7 @@ from typing import Any
 
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
-from markscheme.diagnose.findings import shortened
+from markscheme.core.text import clip
 
 COMPLETION_CHARACTERS = 4000
 GROUP_SAMPLES = 32
@@ -75,14 +75,14 @@ def excerpt(
     row = list(samples[0].row.items())[:12]
     return {
         "step": step,
-        "id": None if samples[0].group is None else shortened(str(samples[0].group), 60),
+        "id": None if samples[0].group is None else clip(str(samples[0].group), 60, keep="both"),
         "labels": list(labels),
         "size": len(samples),
-        "prompt": shortened(samples[0].prompt or "", COMPLETION_CHARACTERS),
-        "row": [[shortened(str(name), 60), shortened(str(value), _SHORT)] for name, value in row],
+        "prompt": clip(samples[0].prompt or "", COMPLETION_CHARACTERS, keep="both"),
+        "row": [[clip(str(name), 60, keep="both"), clip(str(value), _SHORT, keep="both")] for name, value in row],
         "samples": [
             {
-                "text": shortened(samples[index].completion, COMPLETION_CHARACTERS),
+                "text": clip(samples[index].completion, COMPLETION_CHARACTERS, keep="both"),
                 "tokens": samples[index].tokens if isinstance(samples[index].tokens, int) else None,
                 "truncated": bool(samples[index].truncated),
                 "advantage": advantages[index],
@@ -99,9 +99,15 @@ def _marks(score: Score) -> dict[str, Any]:
         "reward": score.value,
         "correct": score.correct,
         "status": score.status,
-        "extracted": None if score.extracted is None else shortened(str(score.extracted), _SHORT),
+        "extracted": None if score.extracted is None else clip(str(score.extracted), _SHORT, keep="both"),
         "terms": [
-            [shortened(name, 60), term.value, term.weight, term.status, shortened(str(term.reason), _SHORT)]
+            [
+                clip(name, 60, keep="both"),
+                term.value,
+                term.weight,
+                term.status,
+                clip(str(term.reason), _SHORT, keep="both"),
+            ]
             for name, term in score.walk()
         ],
     }

@@ -14,10 +14,10 @@ import urllib3
 
 from markscheme import Sample, Suite, Term, UsageError
 from markscheme.adapters.http import Remote
-from markscheme.adapters.http.protocol import MAX_BYTES, MAX_SAMPLES
 from markscheme.cli import main
 from markscheme.data.records import to_record
 from markscheme.presets.lookup import load_suite
+from markscheme.remote.protocol import MAX_BYTES, MAX_SAMPLES
 
 SUITES = """
 import pathlib, time

@@ -17,7 +17,7 @@ def weighted_leaves(score: Score, prefix: str = "", weight: float = 1.0) -> Iter
             yield prefix + name, term, weight * term.weight * (term.value or 0.0)
 
 
-class Teaching:
+class GroupSignal:
     """Sums over groups, in constant memory. Samples with no reward are left out."""
 
     def __init__(self) -> None:

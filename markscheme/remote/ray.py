@@ -1,0 +1,147 @@
+"""A suite whose batches are spread over a Ray cluster."""
+
+import os
+import socket
+import sys
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+from urllib.parse import urlsplit
+
+from markscheme.core.batch import groups_of
+from markscheme.core.env import Env
+from markscheme.core.errors import UsageError, require_extra
+from markscheme.core.sample import Sample
+from markscheme.core.score import Score
+from markscheme.core.suite import Suite, Verdicts, as_suite
+from markscheme.core.term import RewardFunction, Term
+from markscheme.core.text import printable
+from markscheme.core.workers import CORES_VARIABLE
+from markscheme.presets.lookup import MODULE_PREFIX
+
+__all__ = ["OnRay"]
+
+_TASKS_A_WORKER = 4  # so that the others take over the share of one that meets a slow sample
+_SAMPLES_A_TASK = 64
+
+
+class OnRay(Suite):
+    """The same suite with the same scores, worked out on a running cluster. Groups stay whole.
+
+    Work lost with a node is done again on another. What still can't be done gives `error`.
+
+    Args:
+        address: The cluster's, as for `ray.init`. Unused if this process is connected already.
+        cpus: The cores of each task. A task scores one group or several.
+        resources: Custom resources that each task needs, to keep it to certain nodes.
+        timeout: The seconds to wait while no task finishes.
+    """
+
+    def __init__(
+        self,
+        suite: Env | RewardFunction,
+        /,
+        address: str = "auto",
+        *,
+        cpus: int = 1,
+        resources: Mapping[str, float] | None = None,
+        timeout: float = 600,
+    ) -> None:
+        require_extra("ray", "ray")
+        if not (isinstance(cpus, int) and cpus >= 1 and timeout > 0):
+            raise ValueError("OnRay needs a whole number of cpus >= 1, and timeout > 0")
+        super().__init__(**as_suite(suite).terms)
+        self._address, self._cpus, self._resources, self._timeout = address, cpus, dict(resources or {}), timeout
+        self._pickled = _pickle(Suite(**self.terms))
+        self._connect()
+
+    def _with_terms(self, terms: Mapping[str, Term]) -> Suite:
+        return OnRay(Suite(**terms), self._address, cpus=self._cpus, resources=self._resources, timeout=self._timeout)
+
+    def _connect(self) -> Any:
+        import ray
+
+        if not ray.is_initialized():
+            try:
+                if (place := urlsplit(f"//{self._address.rpartition('//')[2]}")).port:  # Ray would retry for minutes
+                    socket.create_connection((place.hostname, place.port), timeout=10).close()
+                ray.init(self._address, log_to_driver=False, logging_level="error")
+            except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+                raise UsageError(f"can't reach the Ray cluster at '{self._address}': {error}") from None
+        return ray
+
+    def _score(self, samples: Sequence[Sample], outer: Verdicts) -> list[Score]:
+        ray = self._connect()
+        workers = max(1, ray.cluster_resources().get("CPU", 0) // self._cpus)
+        options = {"num_cpus": self._cpus, "resources": self._resources, "max_retries": 3}
+        task = _task().options(**options)
+        pending = {
+            task.remote(self._pickled, self._cpus, [samples[p] for p in places], [outer[p] for p in places]): places
+            for places in _shares(samples, min(_SAMPLES_A_TASK, len(samples) / workers / _TASKS_A_WORKER))
+        }
+        scores: dict[int, Score] = {}
+        try:
+            while pending and (ready := ray.wait(list(pending), timeout=self._timeout)[0]):
+                places = pending.pop(ready[0])
+                try:
+                    scores.update(zip(places, ray.get(ready[0]), strict=True))
+                except ray.exceptions.RayError as error:
+                    if isinstance(cause := getattr(error, "cause", error), UsageError):
+                        raise cause from None
+                    scores |= dict.fromkeys(places, self._failed(f"a Ray task failed: {printable(str(cause), 300)}"))
+        finally:
+            for reference in pending:
+                ray.cancel(reference, force=True)
+        late = self._failed(f"no Ray task finished in {self._timeout:g} s; has the cluster a node with room for one?")
+        return [scores.get(place, late) for place in range(len(samples))]
+
+    def _failed(self, reason: str) -> Score:
+        """Records keep the terms' reasons, and not the total's."""
+        terms = {name: Score(None, status="error", reason=reason, weight=t.weight) for name, t in self.terms.items()}
+        return Score(None, status="error", reason=reason, terms=terms)
+
+
+def _shares(samples: Sequence[Sample], size: float) -> list[list[int]]:
+    """The places of each task's samples: whole groups, until there are `size` samples."""
+    shares: list[list[int]] = []
+    for group in groups_of(samples):
+        if not shares or len(shares[-1]) >= size:
+            shares.append([])
+        shares[-1] += group
+    return shares
+
+
+def _pickle(suite: Suite) -> bytes:
+    from ray import cloudpickle
+
+    for name, module in list(sys.modules.items()):
+        if name.startswith(MODULE_PREFIX):  # no worker can import the file of a `file.py:name`
+            cloudpickle.register_pickle_by_value(module)
+    try:
+        return bytes(cloudpickle.dumps(suite))
+    except Exception as error:
+        raise UsageError(f"the suite can't be sent to Ray's workers: {error}") from error
+
+
+@lru_cache(maxsize=1)
+def _task() -> Any:
+    import ray
+
+    return ray.remote(_score_share)
+
+
+def _score_share(pickled: bytes, cpus: int, samples: Sequence[Sample], outer: Verdicts) -> list[Score]:
+    os.environ[CORES_VARIABLE] = str(cpus)  # or each of a node's workers would start a sandbox for every core
+    return _load(pickled)._score(samples, outer)
+
+
+@lru_cache(maxsize=8)
+def _load(pickled: bytes) -> Suite:
+    """Once a worker, so that its sandboxes and caches stay warm."""
+    from ray import cloudpickle
+
+    try:
+        suite: Suite = cloudpickle.loads(pickled)
+    except ImportError as error:
+        raise UsageError(f"a Ray worker can't load the suite: {error}. Install that on every node") from None
+    return suite
