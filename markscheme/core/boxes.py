@@ -10,7 +10,13 @@ _OPENING = re.compile(
     )""",
     re.VERBOSE,
 )
-_BRACE = re.compile(r"\\[\\{}]|[{}]|\n\n")  # an escape to step over such as \{, a brace, or a paragraph's end
+_STRUCTURE = re.compile(
+    r"""\\[\\{}]   # an escape to step over, such as \{
+    | [{}]
+    | (?P<blank_line> \n\n )
+    | (?P<box> \\(?:boxed|fbox|framebox) )""",
+    re.VERBOSE,
+)
 _DEPTH_CHANGE = {"{": 1, "}": -1}
 
 
@@ -24,7 +30,7 @@ class Place(NamedTuple):
 
 
 def boxes(text: str) -> list[Place]:
-    """The outermost boxes that are not empty. One that is still open at the end of its paragraph is not `closed`."""
+    """The outermost boxes that are not empty. One that is never closed ends with its paragraph."""
     found: list[Place] = []
     first = text.find("box")  # far quicker than the pattern
     if first < 0:
@@ -46,10 +52,13 @@ def box_contents(text: str) -> list[str]:
 
 def _by_counting_braces(text: str, opening: re.Match[str]) -> Place:
     depth = 1
-    for brace in _BRACE.finditer(text, opening.end()):
-        if brace[0] == "\n\n":
-            return Place(opening.start(), brace.end(), "", closed=False)
-        depth += _DEPTH_CHANGE.get(brace[0], 0)
+    paragraph_end = None
+    for mark in _STRUCTURE.finditer(text, opening.end()):
+        if mark["box"] and paragraph_end:  # the writer has moved on without closing this one
+            break
+        if mark["blank_line"]:
+            paragraph_end = paragraph_end or mark.end()
+        depth += _DEPTH_CHANGE.get(mark[0], 0)
         if depth == 0:
-            return Place(opening.start(), brace.end(), text[opening.end() : brace.start()].strip())
-    return Place(opening.start(), len(text), "", closed=False)
+            return Place(opening.start(), mark.end(), text[opening.end() : mark.start()].strip())
+    return Place(opening.start(), paragraph_end or len(text), "", closed=False)
