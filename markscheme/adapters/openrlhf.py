@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from markscheme.adapters.hosts import AnySuite, Host
-from markscheme.adapters.queries import completion_of
+from markscheme.adapters.prompt_end import completion_of
 from markscheme.adapters.rows import build_row
 from markscheme.core.reply import END_TOKENS
 from markscheme.core.sample import Sample

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from markscheme import ReplyFormat, Suite, Term, UsageError
 from markscheme.adapters import dspy, openrlhf, verl
-from markscheme.adapters.queries import completion_of
+from markscheme.adapters.prompt_end import completion_of
 from markscheme.envs import GroupLength, MathAnswer, Overlong, Tags, Truncated
 
 TAGGED = Suite(correct=MathAnswer(format=ReplyFormat("think", "answer")), format=Term(Tags(), weight=0.5))
