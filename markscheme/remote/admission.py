@@ -1,7 +1,8 @@
-"""Turning requests away before their bodies are read: strangers, and more than the server can hold."""
+"""Refusing requests before their bodies are read: strangers', and any that don't fit."""
 
 import asyncio
 import base64
+import math
 import secrets
 from contextlib import suppress
 
@@ -15,64 +16,86 @@ from markscheme.remote.protocol import MAX_BYTES, TOKEN_VARIABLE
 OPEN_ROUTES = ("/health", "/docs", "/openapi.json")
 HELD_BYTES = 8 * MAX_BYTES
 UPLOAD_SECONDS = 60
-_SMALLEST = 32 << 10  # what a request costs besides its body
+_OVERHEAD_BYTES = 32 << 10  # what a request costs besides its body
 
 
-def busy() -> HTTPException:
+def server_full() -> HTTPException:
+    """The refusal that asks a client to try again in a second."""
     return HTTPException(503, "the server is full; try again", {"Retry-After": "1"})
 
 
-class Door:
+class AdmissionMiddleware:
+    """Lets a request in if it has the token, is JSON, and fits beside those in flight."""
+
     def __init__(self, app: ASGIApp, token: str | None) -> None:
-        self.app, self.token = app, token
-        self.held = 0
+        self._app = app
+        self._token = token
+        self._held_bytes = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or (scope["method"] == "GET" and scope["path"] in OPEN_ROUTES):
-            return await self.app(scope, receive, send)
+            return await self._app(scope, receive, send)
+        headers = Headers(scope=scope)
         try:
-            size = self._admit(scope["method"], Headers(scope=scope))
+            self._check_token(headers)
+            if scope["method"] == "POST":
+                _check_json(headers)
+            size = self._room_for(headers)
         except HTTPException as refusal:
-            response = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
+            content = {"detail": refusal.detail}
+            response = JSONResponse(content, refusal.status_code, refusal.headers)
             return await response(scope, receive, send)
-        deadline = asyncio.get_running_loop().time() + UPLOAD_SECONDS
 
-        async def receive_in_time() -> Message:
-            """A stalled upload would hold its share for ever, and keep the server from stopping."""
-            nonlocal deadline
-            try:
-                async with asyncio.timeout_at(deadline):
-                    message = await receive()
-            except TimeoutError:
-                raise HTTPException(408, f"the body took over {UPLOAD_SECONDS} s to arrive") from None
-            if not message.get("more_body"):
-                deadline = float("inf")
-            return message
-
-        self.held += size
+        self._held_bytes += size
         try:
-            return await self.app(scope, receive_in_time, send)
+            return await self._app(scope, _with_deadline(receive), send)
         finally:
-            self.held -= size
+            self._held_bytes -= size
 
-    def _admit(self, method: str, headers: Headers) -> int:
-        """The bytes to set aside for the request."""
-        if self.token and not secrets.compare_digest(_credential(headers), self.token.encode()):
+    def _check_token(self, headers: Headers) -> None:
+        if self._token and not secrets.compare_digest(_credential(headers), self._token.encode()):
             detail = f"send the server's {TOKEN_VARIABLE} as `Authorization: Bearer TOKEN`"
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
-        # A web page can post other types to a local port without asking the server first.
-        if method == "POST" and headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
-            raise HTTPException(415, "send JSON, with `Content-Type: application/json`")
-        size = MAX_BYTES if "transfer-encoding" in headers else int(headers.get("content-length", 0))
-        if size > MAX_BYTES:
+
+    def _room_for(self, headers: Headers) -> int:
+        """The bytes to set aside for the request. A body of unstated length gets the most."""
+        unstated = "transfer-encoding" in headers
+        body_bytes = MAX_BYTES if unstated else int(headers.get("content-length", 0))
+        if body_bytes > MAX_BYTES:
             raise HTTPException(413, f"a request holds at most {MAX_BYTES:,} bytes")
-        if self.held + size + _SMALLEST > HELD_BYTES:
-            raise busy()
-        return size + _SMALLEST
+        size = body_bytes + _OVERHEAD_BYTES
+        if self._held_bytes + size > HELD_BYTES:
+            raise server_full()
+        return size
+
+
+def _check_json(headers: Headers) -> None:
+    """A web page can post other types to a local port without asking the server first."""
+    media_type = headers.get("content-type", "").partition(";")[0]
+    if media_type.strip().lower() != "application/json":
+        raise HTTPException(415, "send JSON, with `Content-Type: application/json`")
+
+
+def _with_deadline(receive: Receive) -> Receive:
+    """A stalled upload would hold its share for ever, and keep the server from stopping."""
+    deadline = asyncio.get_running_loop().time() + UPLOAD_SECONDS
+
+    async def receive_in_time() -> Message:
+        nonlocal deadline
+        try:
+            async with asyncio.timeout_at(deadline):
+                message = await receive()
+        except TimeoutError:
+            raise HTTPException(408, f"the body took over {UPLOAD_SECONDS} s to arrive") from None
+        if not message.get("more_body"):
+            deadline = math.inf
+        return message
+
+    return receive_in_time
 
 
 def _credential(headers: Headers) -> bytes:
-    """A bearer token, or Basic's password, which is all that a client configured by URL alone can send."""
+    """A bearer token or, since a client set up by URL alone can't send one, Basic's password."""
     scheme, _, value = headers.get("authorization", "").partition(" ")
     if scheme.lower() == "basic":
         with suppress(ValueError):

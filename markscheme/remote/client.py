@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
@@ -21,25 +21,30 @@ from markscheme.data.records import check_version, from_record, to_line
 from markscheme.remote.protocol import MAX_BYTES, MAX_SAMPLES, TOKEN_VARIABLE, Outline, read_token
 
 _SAMPLES_A_REQUEST = 32
-_ROOM = MAX_BYTES - len(b'{"samples":[]}')
+_ROOM_FOR_SAMPLES = MAX_BYTES - len(b'{"samples":[]}')
 Request = dict[int, bytes]
 """Samples as JSON, under their places in the batch."""
 
 
 class _Refused(Exception):
-    pass
+    """The server answered, but not with what was asked for."""
+
+
+# The last three are what reading a malformed reply raises.
+_FAILURES = (urllib3.exceptions.HTTPError, _Refused, ValueError, LookupError, TypeError)
 
 
 class Remote(Env):
     """The suite of a `markscheme serve`. A server that fails or can't be reached gives `error`.
 
-    It asks the server for the suite's bounds and needs when it is built, so a wrong URL or token raises then.
+    It asks the server for the suite's bounds and needs when it is built, so a wrong URL or token
+    raises then.
 
     Args:
         url: The server's, such as "http://127.0.0.1:8000".
         token_variable: The environment variable that holds the server's token, if it has one.
         concurrency: The most requests that one batch has in flight.
-        timeout: The seconds to wait for a reply, and for how long to keep trying a server that is full.
+        timeout: The seconds to wait for a reply, and for how long to keep trying a full server.
         retries: How often to try again when the connection fails or breaks, with doubling waits.
     """
 
@@ -52,18 +57,21 @@ class Remote(Env):
         timeout: float = 600,
         retries: int = 5,
     ) -> None:
-        parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.hostname or "@" in parts.netloc or parts.query:
-            raise ValueError("a server's URL is like 'http://127.0.0.1:8000'; its token goes in a variable")
+        _check_url(url)
         if not (concurrency >= 1 and 0 < timeout < math.inf and retries >= 0):
             raise ValueError("Remote needs concurrency >= 1, a finite timeout > 0 and retries >= 0")
-        self._url, self._token_variable = url.rstrip("/"), token_variable
-        self._concurrency, self._timeout, self._retries = concurrency, timeout, retries
+        self._url = url.rstrip("/")
+        self._token_variable = token_variable
+        self._concurrency = concurrency
+        self._timeout = timeout
+        self._retries = retries
         try:
             outline = Outline.model_validate(self._ask("GET", "/suite"))
-        except (urllib3.exceptions.HTTPError, _Refused, ValueError) as error:
+        except _FAILURES as error:
             raise UsageError(self._failure(error)) from None
-        self.bounds, self.needs, self.verifier = outline.bounds, tuple(outline.needs), outline.verifier
+        self.bounds = outline.bounds
+        self.needs = tuple(outline.needs)
+        self.verifier = outline.verifier
 
     def score(self, sample: Sample) -> Score:
         return self.score_batch([sample])[0]
@@ -71,38 +79,26 @@ class Remote(Env):
     def score_batch(self, samples: Sequence[Sample]) -> list[Score]:
         for sample in samples:
             check_needs(self, sample)
-        down: list[Score] = []
+        unreachable: Score | None = None
 
         def send(request: Request) -> list[Score]:
-            if down:  # one round of retries is enough for a batch
-                return down[:1] * len(request)
+            nonlocal unreachable
+            if unreachable:  # one round of retries is enough for a batch
+                return [unreachable] * len(request)
             try:
                 return self._score(request)
-            except (urllib3.exceptions.HTTPError, _Refused, ValueError, LookupError, TypeError) as error:
-                score = Score.error(self._failure(error))
+            except _FAILURES as error:
+                failure = Score.error(self._failure(error))
                 if isinstance(error, urllib3.exceptions.MaxRetryError):
-                    down.append(score)
-                return [score] * len(request)
+                    unreachable = failure
+                return [failure] * len(request)
 
-        requests, scores = self._requests(samples), dict[int, Score]()
-        for request, answers in zip(requests, in_parallel(send, requests, self._concurrency), strict=True):
-            scores.update(zip(request, answers, strict=True))
+        requests = _fill_requests(_units(samples, whole_groups="group" in self.needs))
+        answers = in_parallel(send, requests, self._concurrency)
+        scores: dict[int, Score] = {}
+        for request, answer in zip(requests, answers, strict=True):
+            scores.update(zip(request, answer, strict=True))
         return [scores[place] for place in range(len(samples))]
-
-    def _requests(self, samples: Sequence[Sample]) -> list[Request]:
-        """Small requests, so that a slow sample delays few. A group is split only if the suite doesn't read groups."""
-        requests: list[Request] = []
-        size = 0
-        for number, group in enumerate(groups_of(samples)):
-            for unit in [group] if "group" in self.needs else [[place] for place in group]:
-                encoded = {place: _encode(samples[place], number) for place in unit}
-                added = sum(len(sample) + 1 for sample in encoded.values())
-                if not requests or size + added > _ROOM or len(requests[-1]) + len(unit) > _SAMPLES_A_REQUEST:
-                    requests.append({})
-                    size = 0
-                requests[-1] |= encoded
-                size += added
-        return requests
 
     def _score(self, request: Request) -> list[Score]:
         body = b'{"samples":[%b]}' % b",".join(request.values())
@@ -111,12 +107,15 @@ class Remote(Env):
         records = self._ask("POST", "/score?echo=false", body)["scores"]
         if len(records) != len(request):
             raise _Refused(f"it sent {len(records)} scores for {len(request)} samples")
-        scores = [from_record(record)[1] for record in records]
+        scores = [score for _, score in map(from_record, records)]
         check_version("its reply", records[0])
         return scores
 
     def _ask(self, method: str, route: str, body: bytes | None = None) -> Any:
+        headers = {"Content-Type": "application/json"}
         token = read_token(self._token_variable)
+        if token:
+            headers["Authorization"] = f"Bearer {token}"
         retries = urllib3.Retry(
             total=None,
             connect=self._retries,
@@ -133,13 +132,14 @@ class Remote(Env):
             method,
             self._url + route,
             body=body,
-            headers={"Content-Type": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {}),
+            headers=headers,
             timeout=urllib3.Timeout(connect=min(10, self._timeout), read=self._timeout),
             retries=retries,
             redirect=False,
         )
         if response.status != 200:
-            raise _Refused(f"status {response.status}: {response.data[:300].decode(errors='replace')}")
+            detail = response.data[:300].decode(errors="replace")
+            raise _Refused(f"status {response.status}: {detail}")
         return json.loads(response.data)
 
     def _failure(self, error: Exception) -> str:
@@ -147,10 +147,51 @@ class Remote(Env):
         return f"the server at {self._url} gave no scores: {printable(str(cause), 400)}"
 
 
-def _encode(sample: Sample, group: int) -> bytes:
-    known = {"prompt": sample.prompt, "tokens": sample.tokens, "truncated": sample.truncated}
-    grouped = {} if sample.group is None else {"group": group}  # its own id may not be fit for JSON
-    return to_line({"completion": sample.completion, "row": sample.row, **known, **grouped}).encode()
+def _check_url(url: str) -> None:
+    parts = urlsplit(url)
+    is_http = parts.scheme in ("http", "https") and parts.hostname
+    may_hold_token = "@" in parts.netloc or parts.query
+    if not is_http or may_hold_token:
+        raise ValueError("a server's URL is like 'http://127.0.0.1:8000'; its token goes in a variable")
+
+
+def _units(samples: Sequence[Sample], whole_groups: bool) -> Iterator[Request]:
+    """What can't be split between requests: each group, or else each sample."""
+    for number, places in enumerate(groups_of(samples)):
+        group = {place: _encode(samples[place], number) for place in places}
+        if whole_groups:
+            yield group
+        else:
+            yield from ({place: encoded} for place, encoded in group.items())
+
+
+def _fill_requests(units: Iterable[Request]) -> list[Request]:
+    """Small requests, so that a slow sample delays few."""
+    requests: list[Request] = []
+    samples_left = bytes_left = 0
+    for unit in units:
+        size = sum(len(encoded) + len(b",") for encoded in unit.values())
+        if len(unit) > samples_left or size > bytes_left:
+            requests.append({})
+            samples_left = _SAMPLES_A_REQUEST
+            bytes_left = _ROOM_FOR_SAMPLES
+        requests[-1].update(unit)
+        samples_left -= len(unit)
+        bytes_left -= size
+    return requests
+
+
+def _encode(sample: Sample, group_number: int) -> bytes:
+    fields = {
+        "completion": sample.completion,
+        "row": sample.row,
+        "prompt": sample.prompt,
+        "tokens": sample.tokens,
+        "truncated": sample.truncated,
+    }
+    if sample.group is not None:
+        fields["group"] = group_number  # its own id may not be fit for JSON
+    return to_line(fields).encode()
 
 
 @cache

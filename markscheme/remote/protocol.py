@@ -11,14 +11,17 @@ from markscheme.core.errors import UsageError
 MAX_BYTES = 32 << 20
 MAX_SAMPLES = 1024
 TOKEN_VARIABLE = "MARKSCHEME_TOKEN"
+_VISIBLE_ASCII = re.compile("[!-~]*")  # `s3cret_+/=`, but not `two words` or `clé`
 
 
 class _Closed(BaseModel):
-    # A key that is not ours may be an attempt to change the suite, which must not seem to have worked.
+    # An unknown key may be an attempt to change the suite, which must not seem to have worked.
     model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True)
 
 
 class PostedSample(_Closed):
+    """One completion to score, with what is known about it."""
+
     completion: str
     row: dict[str, JsonValue] = Field(default={}, examples=[{"answer": "1/2"}])
     """The columns that the suite reads."""
@@ -31,11 +34,18 @@ class PostedSample(_Closed):
 
 
 class ScoreRequest(_Closed):
+    """The body of `POST /score`."""
+
     samples: list[PostedSample] = Field(max_length=MAX_SAMPLES, fail_fast=True)
 
 
 class ScoreReply(BaseModel):
-    scores: list[dict[str, JsonValue]] = Field(description="One record a sample, in order, as `score --output` writes.")
+    """The answer to `POST /score`."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    scores: list[dict[str, JsonValue]]
+    """One record a sample, in order, as `score --output` writes."""
 
 
 class Outline(BaseModel):
@@ -50,7 +60,8 @@ class Outline(BaseModel):
 
 
 def read_token(variable: str) -> str | None:
+    """The token in this environment variable, if it holds one."""
     token = os.environ.get(variable, "").strip()
-    if not re.fullmatch("[!-~]*", token):
+    if not _VISIBLE_ASCII.fullmatch(token):
         raise UsageError(f"the token in {variable} may hold only ASCII letters, digits and punctuation")
     return token or None

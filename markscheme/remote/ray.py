@@ -4,6 +4,7 @@ import os
 import socket
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
@@ -37,6 +38,9 @@ class OnRay(Suite):
         timeout: The seconds to wait while no task finishes.
     """
 
+    # The terms run on the cluster's workers, so this machine needs no sandbox or service for them.
+    _runs_here = False
+
     def __init__(
         self,
         suite: Env | RewardFunction,
@@ -51,54 +55,89 @@ class OnRay(Suite):
         if not (isinstance(cpus, int) and cpus >= 1 and timeout > 0):
             raise ValueError("OnRay needs a whole number of cpus >= 1, and timeout > 0")
         super().__init__(**as_suite(suite).terms)
-        self._address, self._cpus, self._resources, self._timeout = address, cpus, dict(resources or {}), timeout
+        self._address = address
+        self._cpus = cpus
+        self._resources = dict(resources or {})
+        self._timeout = timeout
         self._pickled = _pickle(Suite(**self.terms))
         self._connect()
 
     def _with_terms(self, terms: Mapping[str, Term]) -> Suite:
-        return OnRay(Suite(**terms), self._address, cpus=self._cpus, resources=self._resources, timeout=self._timeout)
+        return OnRay(
+            Suite(**terms),
+            self._address,
+            cpus=self._cpus,
+            resources=self._resources,
+            timeout=self._timeout,
+        )
 
     def _connect(self) -> Any:
+        """The `ray` module, connected to the cluster."""
         import ray
 
         if not ray.is_initialized():
             try:
-                if (place := urlsplit(f"//{self._address.rpartition('//')[2]}")).port:  # Ray would retry for minutes
-                    socket.create_connection((place.hostname, place.port), timeout=10).close()
+                _check_reachable(self._address)
                 ray.init(self._address, log_to_driver=False, logging_level="error")
             except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
-                raise UsageError(f"can't reach the Ray cluster at '{self._address}': {error}") from None
+                message = f"can't reach the Ray cluster at '{self._address}': {error}"
+                raise UsageError(message) from None
         return ray
 
     def _score(self, samples: Sequence[Sample], outer: Verdicts) -> list[Score]:
         ray = self._connect()
-        workers = max(1, ray.cluster_resources().get("CPU", 0) // self._cpus)
-        options = {"num_cpus": self._cpus, "resources": self._resources, "max_retries": 3}
-        task = _task().options(**options)
-        pending = {
-            task.remote(self._pickled, self._cpus, [samples[p] for p in places], [outer[p] for p in places]): places
-            for places in _shares(samples, min(_SAMPLES_A_TASK, len(samples) / workers / _TASKS_A_WORKER))
-        }
+        pending = self._start_tasks(ray, samples, outer)
         scores: dict[int, Score] = {}
         try:
-            while pending and (ready := ray.wait(list(pending), timeout=self._timeout)[0]):
-                places = pending.pop(ready[0])
-                try:
-                    scores.update(zip(places, ray.get(ready[0]), strict=True))
-                except ray.exceptions.RayError as error:
-                    if isinstance(cause := getattr(error, "cause", error), UsageError):
-                        raise cause from None
-                    scores |= dict.fromkeys(places, self._failed(f"a Ray task failed: {printable(str(cause), 300)}"))
+            while pending:
+                finished, _ = ray.wait(list(pending), timeout=self._timeout)
+                if not finished:
+                    break
+                places = pending.pop(finished[0])
+                found = self._scores_from(ray, finished[0], len(places))
+                scores.update(zip(places, found, strict=True))
         finally:
-            for reference in pending:
-                ray.cancel(reference, force=True)
+            for task in pending:
+                ray.cancel(task, force=True)
         late = self._failed(f"no Ray task finished in {self._timeout:g} s; has the cluster a node with room for one?")
         return [scores.get(place, late) for place in range(len(samples))]
 
+    def _start_tasks(self, ray: Any, samples: Sequence[Sample], outer: Verdicts) -> dict[Any, list[int]]:
+        """Each task, with the places of the samples that it scores."""
+        workers = max(1, ray.cluster_resources().get("CPU", 0) // self._cpus)
+        size = min(_SAMPLES_A_TASK, len(samples) / workers / _TASKS_A_WORKER)
+        function = _remote_function().options(num_cpus=self._cpus, resources=self._resources, max_retries=3)
+        tasks = {}
+        for places in _shares(samples, size):
+            share = [samples[place] for place in places]
+            verdicts = [outer[place] for place in places]
+            task = function.remote(self._pickled, self._cpus, share, verdicts)
+            tasks[task] = places
+        return tasks
+
+    def _scores_from(self, ray: Any, task: Any, count: int) -> list[Score]:
+        """A finished task's scores, or `count` errors if it failed."""
+        try:
+            return list(ray.get(task))
+        except ray.exceptions.RayError as error:
+            cause = getattr(error, "cause", error)
+            if isinstance(cause, UsageError):
+                raise cause from None
+            return [self._failed(f"a Ray task failed: {printable(str(cause), 300)}")] * count
+
     def _failed(self, reason: str) -> Score:
-        """Records keep the terms' reasons, and not the total's."""
-        terms = {name: Score(None, status="error", reason=reason, weight=t.weight) for name, t in self.terms.items()}
-        return Score(None, status="error", reason=reason, terms=terms)
+        """An error in every term, since records keep the terms' reasons and not the total's."""
+        error = Score.error(reason)
+        terms = {name: replace(error, weight=term.weight) for name, term in self.terms.items()}
+        return replace(error, terms=terms)
+
+
+def _check_reachable(address: str) -> None:
+    """Raises OSError at once if nothing listens at `host:port`. Ray would retry for minutes."""
+    without_scheme = address.rpartition("//")[2]
+    parts = urlsplit(f"//{without_scheme}")
+    if parts.port:
+        socket.create_connection((parts.hostname, parts.port), timeout=10).close()
 
 
 def _shares(samples: Sequence[Sample], size: float) -> list[list[int]]:
@@ -124,14 +163,16 @@ def _pickle(suite: Suite) -> bytes:
 
 
 @lru_cache(maxsize=1)
-def _task() -> Any:
+def _remote_function() -> Any:
     import ray
 
     return ray.remote(_score_share)
 
 
 def _score_share(pickled: bytes, cpus: int, samples: Sequence[Sample], outer: Verdicts) -> list[Score]:
-    os.environ[CORES_VARIABLE] = str(cpus)  # or each of a node's workers would start a sandbox for every core
+    """The task that a worker runs."""
+    # Otherwise each of a node's workers would start a sandbox for every core.
+    os.environ[CORES_VARIABLE] = str(cpus)
     return _load(pickled)._score(samples, outer)
 
 
@@ -143,5 +184,6 @@ def _load(pickled: bytes) -> Suite:
     try:
         suite: Suite = cloudpickle.loads(pickled)
     except ImportError as error:
-        raise UsageError(f"a Ray worker can't load the suite: {error}. Install that on every node") from None
+        message = f"a Ray worker can't load the suite: {error}. Install that on every node"
+        raise UsageError(message) from None
     return suite

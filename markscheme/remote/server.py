@@ -15,17 +15,20 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from markscheme.adapters.openrlhf import Translator
 from markscheme.core.errors import UsageError
+from markscheme.core.row import reward_row
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 from markscheme.core.suite import Suite
 from markscheme.core.workers import cores
 from markscheme.data.records import to_line, to_record
-from markscheme.data.tokens import token_counter
-from markscheme.remote.admission import Door, busy
-from markscheme.remote.protocol import MAX_BYTES, MAX_SAMPLES, Outline, ScoreReply, ScoreRequest
+from markscheme.data.tokens import TokenCounter, token_counter
+from markscheme.remote.admission import AdmissionMiddleware, server_full
+from markscheme.remote.protocol import MAX_BYTES, MAX_SAMPLES, Outline, PostedSample, ScoreReply, ScoreRequest
 
 
 class OpenRlhfRequest(BaseModel):
+    """The body of `POST /openrlhf`."""
+
     query: list[str] = Field(max_length=MAX_SAMPLES, fail_fast=True)
     prompts: list[str] = Field(max_length=MAX_SAMPLES, fail_fast=True)
     labels: list[JsonValue] = Field(max_length=MAX_SAMPLES, fail_fast=True)
@@ -35,20 +38,26 @@ class _Queue:
     """Scores requests in threads, first come first served, and refuses those that don't fit."""
 
     def __init__(self, suite: Suite, capacity: int) -> None:
-        self.suite, self.capacity, self.held = suite, capacity, 0
-        # Sandboxes and workers bound the use of cores. Spare threads keep quick requests from queueing behind a hang.
+        self._suite = suite
+        self._capacity = capacity
+        self.held = 0
+        """The samples that are waiting or being scored."""
+        # Sandboxes and workers bound the use of cores. Spare threads keep quick requests from
+        # queueing behind a hang.
         threads = cores() + 16
-        self._executor, self._turns = ThreadPoolExecutor(threads), asyncio.Semaphore(threads)
+        self._executor = ThreadPoolExecutor(threads)
+        self._turns = asyncio.Semaphore(threads)
 
     async def score(self, samples: Sequence[Sample], request: Request) -> list[Score]:
-        if self.held and self.held + len(samples) > self.capacity:
-            raise busy()
+        if self.held and self.held + len(samples) > self._capacity:
+            raise server_full()
         self.held += len(samples)
         try:
             async with self._turns:
-                if await request.is_disconnected():  # its client gave up, and may have sent it again
-                    raise busy()
-                return await asyncio.wrap_future(self._executor.submit(self.suite.score_batch, samples))
+                if await request.is_disconnected():  # the client gave up, and may send it again
+                    raise server_full()
+                scoring = self._executor.submit(self._suite.score_batch, samples)
+                return await asyncio.wrap_future(scoring)
         except UsageError as error:
             raise HTTPException(422, str(error)) from None
         finally:
@@ -58,22 +67,32 @@ class _Queue:
 def build_app(
     name: str, suite: Suite, *, tokenizer: str | None, capacity: int, token: str | None, local_names: Sequence[str]
 ) -> FastAPI:
-    """`local_names` are the host names answered when there is no token."""
-    queue, count_tokens = _Queue(suite, capacity), token_counter(tokenizer) if tokenizer else None
+    """The app that `markscheme serve` runs.
+
+    Args:
+        tokenizer: A model's id or folder, to count the tokens of samples that have no count.
+        capacity: The most samples that wait or are being scored.
+        local_names: The host names that are answered when there is no token.
+    """
+    queue = _Queue(suite, capacity)
+    count_tokens = token_counter(tokenizer) if tokenizer else None
     app = FastAPI(title="markscheme", summary="Scores completions with one suite.", version="1", redoc_url=None)
-    # The door checks the token. This only puts its field on the OpenAPI page.
+    # The middleware checks the token. This only puts its field on the OpenAPI page.
     guarded = [Depends(HTTPBearer(auto_error=False))] if token else []
 
     @app.get("/health")
     async def health() -> dict[str, str | int]:
-        """Answers however full the server is. `queued` counts the samples that are waiting or being scored."""
+        """Answers however full the server is. `queued` counts samples waiting or being scored."""
         return {"status": "ok", "queued": queue.held}
 
     @app.get("/suite", dependencies=guarded)
     async def outline() -> Outline:
-        needs = sorted(set(suite.needs) - ({"tokens"} if count_tokens else set()))
+        """The suite's name and bounds, and what it needs to be told of each sample."""
+        needs = set(suite.needs)
+        if count_tokens:
+            needs.discard("tokens")
         return Outline.model_validate(
-            {"name": name, "bounds": suite.bounds, "needs": needs, "verifier": suite.verifier}
+            {"name": name, "bounds": suite.bounds, "needs": sorted(needs), "verifier": suite.verifier}
         )
 
     @app.post("/score", dependencies=guarded, response_model=ScoreReply)
@@ -82,14 +101,16 @@ def build_app(
         request: Request,
         echo: Annotated[bool, Query(description="False leaves each completion, prompt and row empty.")] = True,
     ) -> Response:
-        samples = [Sample(**dict(posted)) for posted in body.samples]
+        """One record for each sample."""
+        samples = [_sample(posted) for posted in body.samples]
         if count_tokens:
-            counts = await asyncio.to_thread(count_tokens, [s.completion for s in samples if s.tokens is None])
-            samples = [replace(s, tokens=counts.pop(0)) if s.tokens is None else s for s in samples]
+            samples = await asyncio.to_thread(_with_token_counts, samples, count_tokens)
         scores = await queue.score(samples, request)
-        shown = samples if echo else [replace(sample, completion="", prompt=None, row={}) for sample in samples]
-        return _json({"scores": list(map(to_record, shown, scores))})
+        if not echo:
+            samples = [replace(sample, completion="", prompt=None, row={}) for sample in samples]
+        return _json({"scores": list(map(to_record, samples, scores))})
 
+    # A suite that OpenRLHF can't feed is still served on the other routes.
     translator: Translator | UsageError
     try:
         translator = Translator(suite, tokenizer)
@@ -104,20 +125,44 @@ def build_app(
         try:
             samples = await asyncio.to_thread(translator.samples, body.query, body.prompts, body.labels)
         except ValueError as error:
-            raise HTTPException(422, ascii(str(error))[1:-1]) from None
-        return _json(translator.reply(await queue.score(samples, request)))
+            escaped = ascii(str(error))[1:-1]  # it may quote text that UTF-8 can't hold
+            raise HTTPException(422, escaped) from None
+        scores = await queue.score(samples, request)
+        return _json(translator.reply(scores))
 
     @app.exception_handler(RequestValidationError)
     async def malformed(_: Request, error: RequestValidationError) -> Response:
         """FastAPI's own reply repeats the input, which may be huge or not fit for JSON."""
-        faults = [f"{'.'.join(map(str, fault['loc'])):.100}: {fault['msg']}" for fault in error.errors()[:5]]
+        faults = []
+        for fault in error.errors()[:5]:
+            place = ".".join(map(str, fault["loc"]))
+            faults.append(f"{place:.100}: {fault['msg']}")
         return _json({"detail": "; ".join(faults)}, 422)
 
-    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BYTES)  # for bodies of unstated length
-    app.add_middleware(Door, token=token)
+    # Admission goes by the stated length, so a body without one is limited as it arrives.
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BYTES)
+    app.add_middleware(AdmissionMiddleware, token=token)
     if not token:  # a web page can point a name of its own at 127.0.0.1
         app.add_middleware(TrustedHostMiddleware, allowed_hosts=local_names)
     return app
+
+
+def _sample(posted: PostedSample) -> Sample:
+    return Sample(
+        posted.completion,
+        row=reward_row(posted.row, posted.prompt),
+        prompt=posted.prompt,
+        tokens=posted.tokens,
+        truncated=posted.truncated,
+        group=posted.group,
+    )
+
+
+def _with_token_counts(samples: Sequence[Sample], count_tokens: TokenCounter) -> list[Sample]:
+    """A count that the client sent is kept."""
+    uncounted = [sample.completion for sample in samples if sample.tokens is None]
+    counts = iter(count_tokens(uncounted))
+    return [replace(sample, tokens=next(counts)) if sample.tokens is None else sample for sample in samples]
 
 
 def _json(content: dict[str, Any], status: int = 200) -> Response:

@@ -6,6 +6,7 @@ import random
 import signal
 import socket
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,15 +14,15 @@ import pytest
 import urllib3
 
 from markscheme import Sample, Suite, Term, UsageError
-from markscheme.adapters.http import Remote
 from markscheme.cli import main
 from markscheme.data.records import to_record
 from markscheme.presets.lookup import load_suite
+from markscheme.remote import Remote
 from markscheme.remote.protocol import MAX_BYTES, MAX_SAMPLES
 
 SUITES = """
 import pathlib, time
-from markscheme import Suite, Term
+from markscheme import Score, Suite, Term
 from markscheme.envs import CodeTests, GroupLength, MathAnswer
 
 mixed = Suite(
@@ -34,6 +35,10 @@ def held(sample):
     while "until" in sample.row and not pathlib.Path(sample.row["until"]).exists():
         time.sleep(0.02)
     return len(sample.completion)
+
+def reads_row(sample):
+    row = sample.row
+    return Score(1, reason=f"{row['prompt']} {row['ground_truth']} {row['extra.level']}")
 """
 JSON = {"Content-Type": "application/json"}
 
@@ -72,6 +77,21 @@ def test_it_listens_on_loopback_and_answers_with_records(url, file):
     assert post(url, {"samples": []}).json() == {"scores": []}
     assert "/score" in urllib3.request("GET", f"{url}/openapi.json").json()["paths"]
     assert urllib3.request("GET", f"{url}/docs").status == 200
+
+
+def test_a_reward_sees_the_prompt_and_loose_or_dotted_columns(file, serving):
+    row = {"Ground Truth": 4, "extra": {"level": 3}}
+    samples = [Sample("", row=row | own, prompt="Shown") for own in ({}, {"prompt": "Own"})]
+    with serving(f"{file}:reads_row") as (url, _):
+        scores = Remote(url).score_batch(samples)
+    reasons = [term.reason for score in scores for term in score.terms.values()]
+    assert reasons == ["Shown 4 3", "Own 4 3"]
+
+
+def test_the_package_imports_neither_ray_nor_fastapi():
+    code = "from markscheme.remote import OnRay, Remote; import sys; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "markscheme.remote.client" in loaded and not {"ray", "fastapi"} & set(loaded)
 
 
 def test_remote_scores_as_the_suite_does_for_many_clients_with_hangs_and_bombs(url, file):

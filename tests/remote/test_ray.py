@@ -14,10 +14,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from markscheme import Sample, Score, Suite, Term, UsageError, check
-from markscheme.adapters.ray import OnRay
 from markscheme.cli import main
 from markscheme.envs import CodeTests, GroupLength, MathAnswer
 from markscheme.presets.lookup import load_suite
+from markscheme.remote import OnRay
 
 SUITES = """
 import os, pathlib, time, ray
