@@ -9,14 +9,14 @@ from markscheme.core.row import Row, cell
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 from markscheme.core.workers import LimitExceeded, Workers, WorkersUnavailable, WorkFailed, run_each_once
-from markscheme.envs.math.context import implied_gold
-from markscheme.envs.math.cues import NoAnswer
-from markscheme.envs.math.find import find_answer
+from markscheme.envs.math.compare.implied_gold import implied_gold
+from markscheme.envs.math.compare.judge import Referral, judge, shown
+from markscheme.envs.math.extract.cues import NoAnswer
+from markscheme.envs.math.extract.reply import find_answer
 from markscheme.envs.math.gold import UnusableGold, read_gold
-from markscheme.envs.math.parse import MAX_LENGTH
-from markscheme.envs.math.verdict import Referral, judge, shown
+from markscheme.envs.math.parse.parser import MAX_LENGTH
 
-_WORKERS = Workers("markscheme.envs.math.fallback:first_equal")
+_WORKERS = Workers("markscheme.envs.math.compare.sympy_worker:first_equal")
 _FALLBACK_SECONDS = 0.6
 
 

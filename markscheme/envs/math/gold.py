@@ -8,9 +8,9 @@ from numbers import Number
 from typing import cast
 
 from markscheme.core.boxes import boxes
-from markscheme.envs.math.parse import MAX_LENGTH, parse
-from markscheme.envs.math.prose import Wanted
-from markscheme.envs.math.values import Listing, Option, Sym, Words, walk
+from markscheme.envs.math.extract.sentence import Wanted
+from markscheme.envs.math.parse.parser import MAX_LENGTH, parse
+from markscheme.envs.math.parse.values import Listing, Option, Sym, Words, walk
 
 _TOO_LONG = f"is longer than {MAX_LENGTH} characters"
 

@@ -206,7 +206,7 @@ print(sorted({"sympy", "math_verify"} & set(sys.modules)))
 def test_no_text_reaches_sympys_evaluator():
     program = r"""
 from sympy.parsing import sympy_parser
-from markscheme.envs.math.fallback import first_equal
+from markscheme.envs.math.compare.sympy_worker import first_equal
 evaluated = []
 sympy_parser.eval_expr = lambda code, *_: evaluated.append(code)
 assert first_equal(("3",), r"\sum_{k=1}^{2} 1.5", None)

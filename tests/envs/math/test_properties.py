@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from markscheme import Sample
 from markscheme.envs.math import MathAnswer
-from markscheme.envs.math.verdict import judge
+from markscheme.envs.math.compare.judge import judge
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 fractions = st.builds(Fraction, st.integers(-(10**7), 10**7), st.sampled_from([1, 2, 3, 4, 7, 8, 12, 25, 99, 1000]))

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 
-from markscheme.envs.math.grammar import Grammar
-from markscheme.envs.math.notation import WORD_MARK, normalise
-from markscheme.envs.math.tokens import Kind, Token, tokenise
-from markscheme.envs.math.values import (
+from markscheme.envs.math.parse.grammar import Grammar
+from markscheme.envs.math.parse.notation import WORD_MARK, normalise
+from markscheme.envs.math.parse.tokens import Kind, Token, tokenise
+from markscheme.envs.math.parse.values import (
     Expr,
     Num,
     Op,

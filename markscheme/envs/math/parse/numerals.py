@@ -3,7 +3,7 @@
 import re
 from fractions import Fraction
 
-from markscheme.envs.math.values import Expr, Num, Unreadable, op
+from markscheme.envs.math.parse.values import Expr, Num, Unreadable, op
 
 SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 SCALES |= {"lakh": 10**5, "crore": 10**7}

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import chain
 
-from markscheme.envs.math.values import Unit, Unreadable
+from markscheme.envs.math.parse.values import Unit, Unreadable
 
 # Each unit's name, then its other spellings. Plurals in -s need no entry.
 _SPELLINGS = """

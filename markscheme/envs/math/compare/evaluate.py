@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import cached_property, reduce
 from typing import Any
 
-from markscheme.envs.math.values import Expr, Num, OverLimit, Sym
+from markscheme.envs.math.parse.values import Expr, Num, OverLimit, Sym
 
 Number = Any
 """A `Fraction`, or one of mpmath's real or complex numbers."""

@@ -5,9 +5,9 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import cast
 
-from markscheme.envs.math.evaluate import Undefined
-from markscheme.envs.math.numeric import Calculator, points
-from markscheme.envs.math.values import (
+from markscheme.envs.math.compare.evaluate import Undefined
+from markscheme.envs.math.compare.expressions import Calculator, points
+from markscheme.envs.math.parse.values import (
     ZERO,
     Bracketed,
     Expr,

@@ -6,8 +6,8 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import TypeVar
 
-from markscheme.envs.math.evaluate import Effort, Evaluation, Number, Undefined
-from markscheme.envs.math.values import Expr, Num, Op, OverLimit, Sym, variables, walk
+from markscheme.envs.math.compare.evaluate import Effort, Evaluation, Number, Undefined
+from markscheme.envs.math.parse.values import Expr, Num, Op, OverLimit, Sym, variables, walk
 
 Point = Mapping[str, Fraction]
 Item = TypeVar("Item")

@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
-from markscheme.envs.math import cues
-from markscheme.envs.math.cues import NoAnswer
-from markscheme.envs.math.numerals import NUMBER_WORDS, SPELLED
-from markscheme.envs.math.tokens import MATH_WORDS, is_word
-from markscheme.envs.math.units import UNIT_WORDS
+from markscheme.envs.math.extract import cues
+from markscheme.envs.math.extract.cues import NoAnswer
+from markscheme.envs.math.parse.numerals import NUMBER_WORDS, SPELLED
+from markscheme.envs.math.parse.tokens import MATH_WORDS, is_word
+from markscheme.envs.math.parse.units import UNIT_WORDS
 
 
 class Wanted(NamedTuple):

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import TypeGuard
 
-from markscheme.envs.math.numeric import Calculator, pair_off
-from markscheme.envs.math.regions import has_extent, is_region, same_region
-from markscheme.envs.math.relations import assignment, same_function, same_relation
-from markscheme.envs.math.units import PERCENT, is_abbreviation, same_unit
-from markscheme.envs.math.values import (
+from markscheme.envs.math.compare.equations import assignment, same_function, same_relation
+from markscheme.envs.math.compare.expressions import Calculator, pair_off
+from markscheme.envs.math.compare.intervals import has_extent, is_region, same_region
+from markscheme.envs.math.parse.units import PERCENT, is_abbreviation, same_unit
+from markscheme.envs.math.parse.values import (
     Based,
     Bracketed,
     Clock,

@@ -3,9 +3,9 @@
 import re
 
 from markscheme.core.sample import Sample
-from markscheme.envs.math.numerals import FACTORS, SPELLED, spelled
-from markscheme.envs.math.parse import parse
-from markscheme.envs.math.values import Based, Num
+from markscheme.envs.math.parse.numerals import FACTORS, SPELLED, spelled
+from markscheme.envs.math.parse.parser import parse
+from markscheme.envs.math.parse.values import Based, Num
 
 _BASE_NAMES = {"binary": "2", "ternary": "3", "octal": "8", "hexadecimal": "16"}
 _BASE = re.compile(rf"(?i)(?:\bbase[-\s$\\(]{{1,4}}|(?<=\d)_\{{?)(\d+|{SPELLED})|{'|'.join(_BASE_NAMES)}")

@@ -4,9 +4,9 @@ import re
 from enum import Enum, auto
 from typing import NamedTuple
 
-from markscheme.envs.math.notation import WORD_MARK
-from markscheme.envs.math.numerals import NUMBER_WORDS, NUMERAL
-from markscheme.envs.math.units import UNIT_WORDS
+from markscheme.envs.math.parse.notation import WORD_MARK
+from markscheme.envs.math.parse.numerals import NUMBER_WORDS, NUMERAL
+from markscheme.envs.math.parse.units import UNIT_WORDS
 
 
 class Kind(Enum):

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 from functools import cmp_to_key, partial
 
-from markscheme.envs.math.evaluate import Undefined
-from markscheme.envs.math.numeric import Calculator, Point, points
-from markscheme.envs.math.values import (
+from markscheme.envs.math.compare.evaluate import Undefined
+from markscheme.envs.math.compare.expressions import Calculator, Point, points
+from markscheme.envs.math.parse.values import (
     INFINITY,
     MINUS_INFINITY,
     REALS,

@@ -11,10 +11,10 @@ from itertools import islice, takewhile
 from markscheme.core.boxes import Place, boxes
 from markscheme.core.reply import ReplyFormat
 from markscheme.core.sample import Sample
-from markscheme.envs.math import cues
-from markscheme.envs.math.cues import NoAnswer
-from markscheme.envs.math.parse import MAX_LENGTH
-from markscheme.envs.math.prose import MATH_SPAN, Wanted, is_bare, read_sentence
+from markscheme.envs.math.extract import cues
+from markscheme.envs.math.extract.cues import NoAnswer
+from markscheme.envs.math.extract.sentence import MATH_SPAN, Wanted, is_bare, read_sentence
+from markscheme.envs.math.parse.parser import MAX_LENGTH
 
 _USUAL = ReplyFormat()
 _NEAR = 80  # how far a cue may stand from its answer

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from markscheme.core.score import Score
-from markscheme.envs.math.compare import Comparison
-from markscheme.envs.math.finished import is_finished
-from markscheme.envs.math.numeric import Calculator
-from markscheme.envs.math.parse import Parsed, constant_parts, parse
-from markscheme.envs.math.relations import assignment, settle
-from markscheme.envs.math.values import ZERO, Expr, Listing, Option, OverLimit, Quantity, Value, Words
+from markscheme.envs.math.compare.by_kind import Comparison
+from markscheme.envs.math.compare.equations import assignment, settle
+from markscheme.envs.math.compare.expressions import Calculator
+from markscheme.envs.math.compare.worked_out import is_finished
+from markscheme.envs.math.parse.parser import Parsed, constant_parts, parse
+from markscheme.envs.math.parse.values import ZERO, Expr, Listing, Option, OverLimit, Quantity, Value, Words
 
 _SHOWN = 80
 _EXPONENT = re.compile(r"(?<=\d)e(?=[-+])")

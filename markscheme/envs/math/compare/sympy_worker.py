@@ -12,8 +12,8 @@ from latex2sympy2_extended import latex2sympy2 as latex  # type: ignore[import-u
 from math_verify import verify
 
 from markscheme.core.score import Score
-from markscheme.envs.math.parse import MAX_LENGTH, parse
-from markscheme.envs.math.verdict import judge
+from markscheme.envs.math.compare.judge import judge
+from markscheme.envs.math.parse.parser import MAX_LENGTH, parse
 
 _KEEP_CASE = latex.ConversionConfig(lowercase_symbols=False)
 

@@ -3,11 +3,11 @@
 import re
 from itertools import product
 
-from markscheme.envs.math.arithmetic import Arithmetic, expression
-from markscheme.envs.math.numerals import NUMBER_WORDS
-from markscheme.envs.math.tokens import Kind, Token
-from markscheme.envs.math.units import unit_of
-from markscheme.envs.math.values import (
+from markscheme.envs.math.parse.arithmetic import Arithmetic, expression
+from markscheme.envs.math.parse.numerals import NUMBER_WORDS
+from markscheme.envs.math.parse.tokens import Kind, Token
+from markscheme.envs.math.parse.units import unit_of
+from markscheme.envs.math.parse.values import (
     INFINITY,
     REALS,
     ZERO,

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-from markscheme.envs.math.numerals import SPELLED, spelled
+from markscheme.envs.math.parse.numerals import SPELLED, spelled
 
 WORD_MARK = "\ue000"
 """Stands before each run of letters that was set as text, so that it is not taken for a product of variables."""

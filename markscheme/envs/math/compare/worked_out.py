@@ -3,7 +3,7 @@
 import math
 from fractions import Fraction
 
-from markscheme.envs.math.values import Container, Expr, Num, Op, Option, Quantity, Ratio, Sym, Value, walk
+from markscheme.envs.math.parse.values import Container, Expr, Num, Op, Option, Quantity, Ratio, Sym, Value, walk
 
 
 def is_finished(gold: Value, answer: Value) -> bool:

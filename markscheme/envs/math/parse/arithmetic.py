@@ -5,9 +5,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from fractions import Fraction
 
-from markscheme.envs.math.numerals import FACTORS, numeral
-from markscheme.envs.math.tokens import FUNCTIONS, Kind, Token
-from markscheme.envs.math.values import (
+from markscheme.envs.math.parse.numerals import FACTORS, numeral
+from markscheme.envs.math.parse.tokens import FUNCTIONS, Kind, Token
+from markscheme.envs.math.parse.values import (
     Bracketed,
     Expr,
     Matrix,

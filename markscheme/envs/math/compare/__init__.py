@@ -1,0 +1,1 @@
+"""Step three: whether the answer is the gold, and why."""

@@ -1,0 +1,1 @@
+"""Step one: find the answer that a reply commits to."""

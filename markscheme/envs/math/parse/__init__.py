@@ -1,0 +1,1 @@
+"""Step two: from the text of one answer to a typed value."""
