@@ -9,8 +9,9 @@ from cyclopts import Parameter
 from markscheme.core.errors import UsageError
 from markscheme.core.text import printable
 from markscheme.data.output import atomic_output
-from markscheme.diagnose.report.digest import digest
-from markscheme.diagnose.report.presentation import page, text
+from markscheme.diagnose.report.digest import read_digest
+from markscheme.diagnose.report.html_page import html_page
+from markscheme.diagnose.report.terminal import terminal_text
 from markscheme.presets.lookup import load_suite
 
 
@@ -25,22 +26,33 @@ def report(
 
     Args:
         run: A run folder, finished or not, or a file that `score --output` wrote.
-        output: The page. By default `report.html` in the run folder, or the file's name with `.html`.
-        against: Score every completion again under this suite, and show which verdicts and rankings change.
+        output: The page. By default `report.html` in the run folder, or the file's name with
+            `.html`.
+        against: Score every completion again under this suite, and show which verdicts and rankings
+            change.
     """
     run = run.expanduser()
     if not run.exists():
         raise UsageError(f"{run}: no such file or folder")
     if output is None:
-        output = str(
-            run / "report.html" if run.is_dir() else run.with_name(run.name.removesuffix(".gz")).with_suffix(".html")
-        )
-    target = Path(output).expanduser()
-    if target.suffix in (".jsonl", ".json", ".toml") or (target.exists() and target.samefile(run)):
-        raise UsageError(f"the report is a page, so --output takes a name such as report.html, not {output}")
-    other = load_suite(against) if against else None
+        output = str(_default_page(run))
+    _check_overwrites_no_input(output, run)
+    other_suite = load_suite(against) if against else None
     with atomic_output(output) as file:
-        result = digest(run, other)
-        file.write(page(result))
+        digest = read_digest(run, other_suite)
+        file.write(html_page(digest))
     screen = sys.stderr if output in ("-", "/dev/stdout") else sys.stdout
-    print(f"{text(result)}\n\nPage: {printable(output)}", file=screen)
+    print(f"{terminal_text(digest)}\n\nPage: {printable(output)}", file=screen)
+
+
+def _default_page(run: Path) -> Path:
+    if run.is_dir():
+        return run / "report.html"
+    return run.with_name(run.name.removesuffix(".gz")).with_suffix(".html")
+
+
+def _check_overwrites_no_input(output: str, run: Path) -> None:
+    target = Path(output).expanduser()
+    is_the_run = target.exists() and target.samefile(run)
+    if is_the_run or target.suffix in (".jsonl", ".json", ".toml"):
+        raise UsageError(f"the report is a page, so --output takes a name such as report.html, not {output}")

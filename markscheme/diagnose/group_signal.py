@@ -1,20 +1,25 @@
-"""What a model is really being taught. GRPO learns only from differences within a group, so those are counted."""
+"""What a model is really being taught: GRPO learns only from the differences within a group."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import fmean
+from typing import NamedTuple
 
 from markscheme.core.batch import ROUNDING, is_flat
 from markscheme.core.score import Score
 
 
-def weighted_leaves(score: Score, prefix: str = "", weight: float = 1.0) -> Iterator[tuple[str, Score, float]]:
-    """Each innermost term with what it adds to the total."""
-    for name, term in score.terms.items():
-        if term.terms:
-            yield from weighted_leaves(term, f"{prefix}{name}.", weight * term.weight)
-        else:
-            yield prefix + name, term, weight * term.weight * (term.value or 0.0)
+class _Part(NamedTuple):
+    """What one innermost term adds to a reward."""
+
+    name: str
+    amount: float
+    from_verifier: bool
+
+
+class _Rewarded(NamedTuple):
+    score: Score
+    reward: float
 
 
 class GroupSignal:
@@ -24,58 +29,96 @@ class GroupSignal:
         self.groups: Counter[str] = Counter()
         """How many groups have each label, and under `all` how many there are."""
         self.verifiers: set[str] = set()
+        """The terms that gave a verdict in a group with signal."""
         self._variance = 0.0
         self._covariance: dict[str, float] = defaultdict(float)
         self._scaled: dict[str, float] = defaultdict(float)
 
     def add(self, group: Sequence[Score], dropped: bool = False) -> list[str]:
-        """Count a group, and return its labels: `flat`, `dropped`, or `signal` and perhaps `inverted` or `shaping`.
+        """Count a group, and return its labels. A group of one has none.
+
+        The first is `flat`, `dropped` or `signal`. `all right` or `all wrong` may follow `flat`,
+        and `inverted` or `shaping` may follow `signal`.
 
         Args:
-            dropped: Whether dynamic sampling left it out, so that it taught nothing whatever its rewards.
+            dropped: Whether dynamic sampling left it out, so that it taught nothing.
         """
         if len(group) < 2:
             return []
-        scored = [(score, score.value) for score in group if score.value is not None]
-        verdicts = {score.correct for score, _ in scored}
+        rewarded = [_Rewarded(score, score.value) for score in group if score.value is not None]
         if is_flat(group):
-            labels = ["flat", *(["all right"] if verdicts == {True} else ["all wrong"] if verdicts == {False} else [])]
-            if scored:
-                self._covariance.update(
-                    {n: 0.0 for n, _, _ in weighted_leaves(scored[0][0]) if n not in self._covariance}
-                )
+            labels = self._add_flat(rewarded)
         elif dropped:
             labels = ["dropped"]
         else:
-            labels = ["signal", *self._add_signal(scored, verdicts)]
+            labels = self._add_signal(rewarded)
         self.groups.update(["all", *labels])
         return labels
 
-    def _add_signal(self, scored: Sequence[tuple[Score, float]], verdicts: set[bool | None]) -> list[str]:
-        mean = fmean(value for _, value in scored)
-        variance = sum((value - mean) * (value - mean) for _, value in scored)
-        self._variance += variance
-        judged = []
-        for score, value in scored:
-            parts = list(weighted_leaves(score))
-            judged.append(sum(part for _, term, part in parts if term.correct is not None))
-            for name, term, part in parts:
-                # The total's deviations sum to 0, so the term needs no centring.
-                self._covariance[name] += part * (value - mean)
-                self._scaled[name] += part * (value - mean) / variance
-                if term.correct is not None:
-                    self.verifiers.add(name)
-        right = [value for score, value in scored if score.correct]
-        wrong = [value for score, value in scored if score.correct is False]
-        if right and wrong and max(wrong) > min(right) + ROUNDING:
-            return ["inverted"]
-        # Partial credit from a verifier is not shaping.
-        return ["shaping"] if verdicts in ({True}, {False}) and max(judged) - min(judged) <= ROUNDING else []
-
     def shares(self) -> dict[str, float]:
-        """cov(weighted term, total) / var(total), pooled within groups. They sum to 1, and one may be negative."""
-        return {name: value / self._variance for name, value in self._covariance.items()} if self._variance else {}
+        """cov(weighted term, total) / var(total), pooled within groups.
+
+        They sum to 1, and one may be negative.
+        """
+        if not self._variance:
+            return {}
+        return {name: value / self._variance for name, value in self._covariance.items()}
 
     def scaled_shares(self) -> dict[str, float]:
-        """The same with each group counting alike, as it does once rewards are divided by their group's spread."""
+        """The same with each group counting alike, as when rewards are divided by its spread."""
         return {name: self._scaled[name] / self.groups["signal"] for name in self.shares()}
+
+    def _add_flat(self, rewarded: Sequence[_Rewarded]) -> list[str]:
+        if rewarded:  # so that a term seen only in flat groups is listed, with a share of 0
+            for part in _parts(rewarded[0].score):
+                self._covariance.setdefault(part.name, 0.0)
+        verdict = _shared_verdict(rewarded)
+        if verdict is None:
+            return ["flat"]
+        return ["flat", "all right" if verdict else "all wrong"]
+
+    def _add_signal(self, rewarded: Sequence[_Rewarded]) -> list[str]:
+        mean = fmean(reward for _, reward in rewarded)
+        variance = sum((reward - mean) * (reward - mean) for _, reward in rewarded)
+        self._variance += variance
+        paid_by_verifiers = []
+        for score, reward in rewarded:
+            paid = 0.0
+            for part in _parts(score):
+                # The total's deviations sum to 0, so the term needs no centring.
+                covariance = part.amount * (reward - mean)
+                self._covariance[part.name] += covariance
+                self._scaled[part.name] += covariance / variance
+                if part.from_verifier:
+                    self.verifiers.add(part.name)
+                    paid += part.amount
+            paid_by_verifiers.append(paid)
+
+        if _wrong_outranks_right(rewarded):
+            return ["signal", "inverted"]
+        # Partial credit from a verifier is not shaping.
+        paid_alike = max(paid_by_verifiers) - min(paid_by_verifiers) <= ROUNDING
+        if paid_alike and _shared_verdict(rewarded) is not None:
+            return ["signal", "shaping"]
+        return ["signal"]
+
+
+def _parts(score: Score, prefix: str = "", outer_weight: float = 1.0) -> Iterator[_Part]:
+    for name, term in score.terms.items():
+        weight = outer_weight * term.weight
+        if term.terms:
+            yield from _parts(term, f"{prefix}{name}.", weight)
+        else:
+            yield _Part(prefix + name, weight * (term.value or 0.0), term.correct is not None)
+
+
+def _shared_verdict(rewarded: Sequence[_Rewarded]) -> bool | None:
+    """True if all are right, False if all are wrong, and otherwise `None`."""
+    verdicts = {score.correct for score, _ in rewarded}
+    return verdicts.pop() if len(verdicts) == 1 else None
+
+
+def _wrong_outranks_right(rewarded: Sequence[_Rewarded]) -> bool:
+    right = [reward for score, reward in rewarded if score.correct]
+    wrong = [reward for score, reward in rewarded if score.correct is False]
+    return bool(right and wrong) and max(wrong) > min(right) + ROUNDING

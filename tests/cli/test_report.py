@@ -76,6 +76,17 @@ def test_a_long_run_is_sampled_and_keeps_its_rare_trouble(tmp_path):
     assert "rambling" in page
 
 
+def test_the_row_table_leaves_out_a_prompt_that_the_page_shows_anyway(tmp_path):
+    def page(**extras):
+        row = {"prompt": "Two and two?", "answer": 4}
+        (tmp_path / "rollouts.jsonl").write_text("".join(lines(GROUPS[:1], row=row, **extras)))
+        assert main(["report", str(tmp_path)]) == 0
+        return (tmp_path / "report.html").read_text()
+
+    assert '"row":[["answer","4"]]' in page()
+    assert '"row":[["prompt","Two and two?"],["answer","4"]]' in page(prompt=None)
+
+
 def test_the_page_in_a_browser(run):
     playwright = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):

@@ -1,97 +1,153 @@
-"""The groups that a page shows: a seeded sample that fits a budget of bytes, however long the run."""
+"""The groups that a page shows: a seeded sample within a budget of bytes, however long the run."""
 
 import heapq
 import json
 import math
 import random
-from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 from markscheme.core.text import clip
+from markscheme.diagnose.report.groups import Group
 
 COMPLETION_CHARACTERS = 4000
 GROUP_SAMPLES = 32
-_SHORT = 400
+_NAME_CHARACTERS = 60
+_VALUE_CHARACTERS = 400
+_MOST_COLUMNS = 12
 # Bytes of JSON for each pool. Rare trouble has its own, so that a uniform sample doesn't lose it.
-_BUDGETS = {"any": 3_000_000, "inverted": 1_000_000, "shaping": 1_000_000, "error": 1_000_000, "changed": 1_500_000}
+_BUDGETS = {
+    "any": 3_000_000,
+    "inverted": 1_000_000,
+    "shaping": 1_000_000,
+    "error": 1_000_000,
+    "changed": 1_500_000,
+}
 
 
-def embedded(value: Any) -> str:
-    """JSON that can stand inside a script element."""
-    return json.dumps(_finite(value), separators=(",", ":"), default=str).replace("<", "\\u003c")
+class _Entry(NamedTuple):
+    negated_draw: float
+    """Negated, since a heap gives up its lowest entry and a pool gives up its highest draw."""
+    number: int
+    text: str
 
 
-def _finite(value: Any) -> Any:
-    if isinstance(value, float):
-        return float(f"{value:.6g}") if math.isfinite(value) else None
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    return [_finite(item) for item in value] if isinstance(value, list | tuple) else value
+class _Pool:
+    """Keeps the groups with the lowest draws that fit its budget."""
+
+    def __init__(self, budget: int) -> None:
+        self.entries: list[_Entry] = []
+        self.cutoff = 1.0
+        """The lowest draw that it has had to give up."""
+        self._budget = budget
+        self._size = 0
+
+    def add(self, entry: _Entry) -> None:
+        if len(entry.text) > self._budget:
+            return
+        heapq.heappush(self.entries, entry)
+        self._size += len(entry.text)
+        while self._size > self._budget:
+            dropped = heapq.heappop(self.entries)
+            self.cutoff = -dropped.negated_draw
+            self._size -= len(dropped.text)
 
 
 class Excerpts:
-    """Each group draws a random number, and each pool keeps those with the lowest that fit."""
+    """Each group draws a random number, which decides whether the pools of its labels keep it."""
 
     def __init__(self) -> None:
         self._random = random.Random(0)
-        self._pools: dict[str, list[tuple[float, int, str]]] = {name: [] for name in _BUDGETS}
-        self._cutoffs = dict.fromkeys(_BUDGETS, 1.0)
-        self._sizes: Counter[str] = Counter()
+        self._pools = {label: _Pool(budget) for label, budget in _BUDGETS.items()}
 
-    def offer(self, number: int, labels: Sequence[str], build: Callable[[], dict[str, Any]]) -> None:
-        draw, text = self._random.random(), ""
-        for name, pool in self._pools.items():
-            if (name == "any" or name in labels) and draw < self._cutoffs[name]:
-                text = text or embedded(build())
-                if len(text) <= _BUDGETS[name]:
-                    heapq.heappush(pool, (-draw, number, text))
-                    self._sizes[name] += len(text)
-                while self._sizes[name] > _BUDGETS[name]:
-                    highest, _, dropped = heapq.heappop(pool)
-                    self._cutoffs[name] = -highest
-                    self._sizes[name] -= len(dropped)
+    def offer(self, number: int, group: Group, labels: Sequence[str], rescored: Sequence[Score] | None) -> None:
+        """Perhaps keep a group. `number` is its place in the run."""
+        draw = self._random.random()
+        pools = [self._pools[label] for label in ("any", *labels) if label in self._pools]
+        takers = [pool for pool in pools if draw < pool.cutoff]
+        if takers:  # in a long run most groups have none, and are never written out
+            entry = _Entry(-draw, number, script_json(_excerpt(group, labels, rescored)))
+            for pool in takers:
+                pool.add(entry)
 
     def kept(self) -> list[str]:
         """Each group's JSON, in the run's order."""
-        groups = {number: text for pool in self._pools.values() for _, number, text in pool}
-        return [groups[number] for number in sorted(groups)]
+        texts = {entry.number: entry.text for pool in self._pools.values() for entry in pool.entries}
+        return [texts[number] for number in sorted(texts)]
 
 
-def excerpt(
-    step: int | None,
-    labels: Sequence[str],
-    samples: Sequence[Sample],
-    scores: Sequence[Score],
-    advantages: Sequence[float | None],
-    again: Sequence[Score] | None,
-) -> dict[str, Any]:
-    """One group as the page shows it, best first. Of a large one, the best and the worst."""
-    order = sorted(range(len(scores)), key=lambda index: (scores[index].value is None, -(scores[index].value or 0)))
-    if len(order) > GROUP_SAMPLES:
-        order = order[: GROUP_SAMPLES // 2] + order[-GROUP_SAMPLES // 2 :]
-    row = list(samples[0].row.items())[:12]
+def script_json(value: Any) -> str:
+    """JSON that can stand inside a script element."""
+    text = json.dumps(_rounded(value), separators=(",", ":"), default=str)
+    return text.replace("<", "\\u003c")  # so that no `</script>` in it ends the element
+
+
+def short_name(name: object) -> str:
+    """The name of a term, a column or a group, cut to fit a table."""
+    return clip(str(name), _NAME_CHARACTERS, keep="both")
+
+
+def _rounded(value: Any) -> Any:
+    """With six digits in each number, and `None` for NaN and infinity, which JSON lacks."""
+    if isinstance(value, float):
+        return float(f"{value:.6g}") if math.isfinite(value) else None
+    if isinstance(value, dict):
+        return {key: _rounded(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_rounded(item) for item in value]
+    return value
+
+
+def _excerpt(group: Group, labels: Sequence[str], rescored: Sequence[Score] | None) -> dict[str, Any]:
+    """One group, as `page/groups.js` reads it."""
+    advantages = group.advantages()
+    samples = []
+    for place in _best_first(group.scores):
+        sample = group.samples[place]
+        shown = {
+            "text": clip(sample.completion, COMPLETION_CHARACTERS, keep="both"),
+            "tokens": sample.tokens if isinstance(sample.tokens, int) else None,
+            "truncated": bool(sample.truncated),
+            "advantage": advantages[place],
+            **_marks(group.scores[place]),
+        }
+        if rescored:
+            shown["again"] = _marks(rescored[place])
+        samples.append(shown)
+    first = group.samples[0]
     return {
-        "step": step,
-        "id": None if samples[0].group is None else clip(str(samples[0].group), 60, keep="both"),
+        "step": group.step,
+        "id": None if first.group is None else short_name(first.group),
         "labels": list(labels),
-        "size": len(samples),
-        "prompt": clip(samples[0].prompt or "", COMPLETION_CHARACTERS, keep="both"),
-        "row": [[clip(str(name), 60, keep="both"), clip(str(value), _SHORT, keep="both")] for name, value in row],
-        "samples": [
-            {
-                "text": clip(samples[index].completion, COMPLETION_CHARACTERS, keep="both"),
-                "tokens": samples[index].tokens if isinstance(samples[index].tokens, int) else None,
-                "truncated": bool(samples[index].truncated),
-                "advantage": advantages[index],
-                **_marks(scores[index]),
-                **({"again": _marks(again[index])} if again else {}),
-            }
-            for index in order
-        ],
+        "size": len(group.samples),
+        "prompt": clip(first.prompt or "", COMPLETION_CHARACTERS, keep="both"),
+        "row": _row_table(first),
+        "samples": samples,
     }
+
+
+def _best_first(scores: Sequence[Score]) -> list[int]:
+    """The places of the samples to show. Of a large group, only the best and the worst."""
+
+    def reward(place: int) -> float:
+        value = scores[place].value
+        return -math.inf if value is None else value
+
+    order = sorted(range(len(scores)), key=reward, reverse=True)
+    if len(order) <= GROUP_SAMPLES:
+        return order
+    half = GROUP_SAMPLES // 2
+    return order[:half] + order[-half:]
+
+
+def _row_table(sample: Sample) -> list[list[str]]:
+    columns = dict(sample.row)
+    if sample.prompt:  # the page shows it above the table
+        columns.pop("prompt", None)
+    shown = list(columns.items())[:_MOST_COLUMNS]
+    return [[short_name(name), _short_value(value)] for name, value in shown]
 
 
 def _marks(score: Score) -> dict[str, Any]:
@@ -99,15 +155,13 @@ def _marks(score: Score) -> dict[str, Any]:
         "reward": score.value,
         "correct": score.correct,
         "status": score.status,
-        "extracted": None if score.extracted is None else clip(str(score.extracted), _SHORT, keep="both"),
+        "extracted": None if score.extracted is None else _short_value(score.extracted),
         "terms": [
-            [
-                clip(name, 60, keep="both"),
-                term.value,
-                term.weight,
-                term.status,
-                clip(str(term.reason), _SHORT, keep="both"),
-            ]
+            [short_name(name), term.value, term.weight, term.status, _short_value(term.reason)]
             for name, term in score.walk()
         ],
     }
+
+
+def _short_value(value: object) -> str:
+    return clip(str(value), _VALUE_CHARACTERS, keep="both")
