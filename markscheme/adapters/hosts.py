@@ -10,6 +10,7 @@ from typing import Any
 
 from markscheme.core.env import Env
 from markscheme.core.errors import UsageError
+from markscheme.core.outline import leaves
 from markscheme.core.reply import ReplyFormat
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
@@ -17,8 +18,6 @@ from markscheme.core.suite import Suite, _highest
 from markscheme.core.term import RewardFunction, Term
 from markscheme.core.text import printable
 from markscheme.data.tokens import load_tokenizer, token_counter
-from markscheme.diagnose.outline import leaves
-from markscheme.envs import MathAnswer, Tags
 from markscheme.presets.lookup import load_suite
 from markscheme.presets.preset import Preset, as_preset
 
@@ -81,13 +80,14 @@ class Host:
     def formats(self) -> list[ReplyFormat]:
         """The reply formats that the terms read, the verifiers' first."""
         terms = sorted((term for _, term in leaves(self.suite)), key=lambda term: not term.verifier)
-        formats = [found for term in terms if isinstance(found := getattr(term.env, "format", None), ReplyFormat)]
-        return formats + [ReplyFormat() for term in terms if isinstance(term.env, MathAnswer) and not term.env.format]
+        given = [getattr(term.env, "format", None) for term in terms]
+        assumed = [format for term in terms for format in term.env._reply_formats()]
+        return [format for format in given + assumed if isinstance(format, ReplyFormat)]
 
     def tags(self) -> set[str]:
         """Every opening and closing tag that the terms look for."""
         names = {name for format in self.formats() for name in format.tags}
-        names.update(name for _, term in leaves(self.suite) if isinstance(term.env, Tags) for name in term.env.names)
+        names.update(name for _, term in leaves(self.suite) for name in term.env._demanded_tags())
         return {f"<{slash}{name}>" for name in names for slash in ("", "/")}
 
     def score(self, read: Callable[[], Sample]) -> Score:

@@ -57,7 +57,7 @@ class Translator:
         written = completion_of(query, prompt)
         end = next((token for token in self._end_tokens if written.endswith(token)), "")
         completion = written.removesuffix(end)
-        row = build_row(self._host.preset, {"label": label}, label)
+        row = build_row(self._host.preset, {"label": label}, label, prompt)
         tokens = self._host.tokens(completion, ended=bool(end))
         # OpenRLHF sets no stop strings, so only the token limit ends a completion without an end token.
         return Sample(completion, row=row, prompt=prompt, tokens=tokens, truncated=not end)

@@ -2,53 +2,75 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
+from markscheme.core.description import Description
+from markscheme.core.outline import leaves
 from markscheme.core.reply import END_TOKENS
+from markscheme.core.row import LooseRow, Row, reward_row
 from markscheme.core.suite import Suite
 from markscheme.data.chat import as_messages, prompt_text
-from markscheme.data.columns import Row
-from markscheme.diagnose.outline import leaves, rule_of
-from markscheme.envs import CodeTests, Judge
-from markscheme.envs.code.rows import _USUAL_COLUMNS
 from markscheme.presets.preset import Preset
 
-_TESTS = re.compile(r"""\bassert|["'](?:inputs?|stdin|args)\\*["']\s*:""")
+_TESTS = re.compile(r"""\bassert|["'](?:inputs?|stdin|args)\\*["']\s*:""")  # assert …, or "input":
 
 
-def build_row(preset: Preset, columns: Row, label: Any = None) -> dict[str, Any]:
-    """The columns, with the label wherever the suite looks for a gold. Raises ValueError if `prepare` can't read it."""
-    inner = _columns_in(label)
-    row = {**columns, **inner}
-    answers, tests = _gold_columns(preset.suite)
-    names_its_gold = any(inner.get(column) is not None for column in ("answer", *answers, *tests))
-    gold = None if names_its_gold or (isinstance(label, str) and not label.strip()) else label
-    # Only one kind of column is filled before routing, since `when` may go by which of them a row has.
-    if gold is not None and tests and _TESTS.search(str(gold)):
-        _fill(row, gold, set(), tests)
+class _GoldColumn(NamedTuple):
+    name: str
+    all_names: tuple[str, ...]
+    holds_tests: bool
+
+
+def build_row(preset: Preset, columns: Row, label: Any = None, prompt: Any = None) -> LooseRow:
+    """The columns, with the label wherever the suite looks for a gold.
+
+    Raises:
+        ValueError: The preset's `prepare` can't read the row.
+    """
+    inner = LooseRow(_columns_in(label))
+    row = LooseRow({**columns, **inner})
+    wanted = _gold_columns(preset.suite)
+    names = ["answer", *(column.name for column in wanted)]
+    names_its_gold = any(inner.get(name) is not None for name in names)
+    is_blank = isinstance(label, str) and not label.strip()
+    gold = None if names_its_gold or is_blank else label
+
+    # Only one kind of column is filled before routing, since `when` may go by which a row has.
+    for_tests = [column for column in wanted if column.holds_tests]
+    if gold is not None and for_tests and _TESTS.search(str(gold)):
+        _fill(row, gold, for_tests)
     elif gold is not None:
-        _fill(row, gold, answers, set())
+        _fill(row, gold, [column for column in wanted if not column.holds_tests])
         row["answer"] = gold  # verl's own data sets keep the worked solution under this name
     try:
         with suppress(KeyError):  # the row is prepared already
             row.update(preset.prepare(row) if preset.prepare else {})
     except (ValueError, TypeError, AttributeError, LookupError) as error:
         raise ValueError(f"the preset can't prepare the row: {error}") from error
+    row = reward_row(row, _asked(row) or prompt)
     if gold is not None:
-        _fill(row, gold, *_gold_columns(preset.suite, row))
+        _fill(row, gold, _gold_columns(preset.suite, row))
     return row
 
 
 def question(row: Row) -> str:
-    """Stands in for a prompt that the host withholds. It ends as a turn does, so a tag that it mentions isn't open."""
+    """Stands in for a prompt that the host withholds.
+
+    It ends as a turn does, so that a tag which it mentions isn't taken to be open.
+    """
+    asked = _asked(row)
+    return asked and asked + END_TOKENS[0]
+
+
+def _asked(row: Row) -> str:
     for column in ("prompt", "question", "problem"):
         asked = row.get(column)
         if messages := as_messages(asked):
             asked = prompt_text(messages)
         if isinstance(asked, str) and asked:
-            return asked + END_TOKENS[0]
+            return asked
     return ""
 
 
@@ -59,17 +81,22 @@ def _columns_in(label: Any) -> Row:
     return label if isinstance(label, Mapping) else {}
 
 
-def _gold_columns(suite: Suite, row: Row | None = None) -> tuple[set[str], set[str]]:
-    """The columns of gold answers, and those of tests. With a row, only for the terms that it is routed to."""
-    answers: set[str] = set()
-    tests: set[str] = set()
+def _gold_columns(suite: Suite, row: Row | None = None) -> list[_GoldColumn]:
+    """Where each term looks for its gold. With a row, only the terms that it is routed to."""
+    found = []
     for _, term in leaves(suite, row):
-        if (term.verifier or isinstance(term.env, Judge)) and (column := getattr(term.env, "column", None)):
-            (tests if isinstance(rule_of(term.env), CodeTests) else answers).add(column)
-    return answers, tests
+        env = Description(term.env)
+        columns = env.columns
+        # Of several columns, only the environment can say which one a label stands for.
+        name = env.column or (columns[0][0] if len(columns) == 1 else None)
+        if name and (term.verifier or env.costly):
+            names = next((names for names in columns if name in names), (name,))
+            found.append(_GoldColumn(name, names, env.judges_code))
+    return found
 
 
-def _fill(row: dict[str, Any], gold: Any, answers: set[str], tests: set[str]) -> None:
-    if any(row.get(column) is not None for column in _USUAL_COLUMNS):
-        tests = tests - {"tests"}  # the row has them under another name, and the label may be a solution
-    row.update({column: gold for column in answers | tests if row.get(column) is None})
+def _fill(row: LooseRow, gold: Any, columns: Iterable[_GoldColumn]) -> None:
+    for column in columns:
+        # If the row has its tests under another name, the label may be a solution.
+        if all(row.get(name) is None for name in column.all_names):
+            row[column.name] = gold

@@ -10,6 +10,7 @@ from markscheme.adapters.ranks import announce, gather, own_share, score_togethe
 from markscheme.core.batch import ErrorWatch, batch_metrics, training_rewards
 from markscheme.core.env import Env
 from markscheme.core.errors import RunError
+from markscheme.core.row import reward_row
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 from markscheme.core.suite import as_suite
@@ -100,7 +101,10 @@ class _Scorer:
         # TRL passes none of its settings, but its logging hook is a method of the trainer, which has them.
         trainer = getattr(log_metric, "__self__", None)
         trainer = trainer if hasattr(trainer, "num_generations") else None
-        rows = [{name: column[index] for name, column in columns.items()} for index in range(len(prompts))]
+        rows = [
+            reward_row({name: column[index] for name, column in columns.items()}, prompt)
+            for index, prompt in enumerate(prompts)
+        ]
         local = list(zip([self._render(prompt, trainer) for prompt in prompts], rows, completion_ids, strict=True))
         batch = gather(local) if trainer else local
         decoder, groups = self._decoder(trainer), self._groups([item[0] for item in batch], trainer)

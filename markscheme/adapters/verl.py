@@ -77,8 +77,8 @@ class RewardManager:
         tensors, columns = item.batch, item.non_tensor_batch
         width, real = len(tensors["prompts"]), tensors["attention_mask"].bool()
         extra = {**(columns.get("extra_info") or {}), **(columns.get("tool_extra_fields") or {})}
-        row = _row(self._host, columns["data_source"], columns["reward_model"]["ground_truth"], extra)
         prompt = self._decoder.text(tensors["prompts"][real[:width]].tolist())
+        row = _row(self._host, columns["data_source"], columns["reward_model"]["ground_truth"], extra, prompt)
         return self._decoder.sample(tensors["responses"][real[width:]].tolist(), prompt=prompt, row=row, group=None)
 
 
@@ -101,9 +101,11 @@ def _ask_if_opened(tag: str) -> None:
     )
 
 
-def _row(host: Host, data_source: str, ground_truth: Any, extra_info: Mapping[str, Any] | None) -> dict[str, Any]:
+def _row(
+    host: Host, data_source: str, ground_truth: Any, extra_info: Mapping[str, Any] | None, prompt: str = ""
+) -> dict[str, Any]:
     columns = {**(extra_info or {}), "data_source": data_source, "ground_truth": ground_truth}
-    return build_row(host.preset, columns, ground_truth)
+    return build_row(host.preset, columns, ground_truth, prompt)
 
 
 def _result(host: Host, score: Score) -> dict[str, float]:

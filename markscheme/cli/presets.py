@@ -1,31 +1,47 @@
 """`markscheme presets`."""
 
+import os
+
+from markscheme.core.errors import UsageError
 from markscheme.core.suite import Suite
+from markscheme.core.text import printable
 from markscheme.presets import get, names
-from markscheme.presets.preset import Data
+from markscheme.presets.preset import Data, Preset
 
 
 def presets() -> None:
-    """List the bundled presets, each with its data, suite, model and the hardware that it needs."""
+    """List the bundled and installed presets, each with its data, suite, model and hardware."""
     blocks = []
-    for preset in map(get, names()):
-        facts = {
-            "data": "none; for evaluation only" if preset.data is None else _source(preset.data),
-            "held out": "a seeded share of the data" if preset.eval_data is None else _source(preset.eval_data),
-            "suite": _formula(preset.suite),
-            "model": preset.config.model,
-            "hardware": preset.hardware,
-        }
-        lines = [f"  {label:<10}{fact}" for label, fact in facts.items()]
-        blocks.append("\n".join([f"{preset.name}: {preset.description}", *lines]))
+    for name in names():
+        try:
+            lines = _about(name, get(name))
+        except UsageError as error:  # one broken package must not hide the rest
+            lines = [f"{name}: {error}"]
+        blocks.append("\n".join(map(printable, lines)))
     print(*blocks, sep="\n\n")
 
 
-def _source(data: Data) -> str:
-    return "generated" if callable(data) else str(data)
+def _about(name: str, preset: Preset) -> list[str]:
+    facts: dict[str, str | None] = {}
+    if preset.data is not None or preset.eval_data is not None:
+        facts["data"] = _source(preset.data) or "none; for evaluation only"
+        facts["held out"] = _source(preset.eval_data) or "a seeded share of the data"
+    facts["suite"] = _formula(preset.suite)
+    facts["model"] = preset.config.model
+    facts["hardware"] = preset.hardware
+    title = f"{name}: {preset.description}" if preset.description else name
+    return [title, *(f"  {label:<10}{fact}" for label, fact in facts.items() if fact)]
+
+
+def _source(data: Data | None) -> str | None:
+    if data is None:
+        return None
+    if isinstance(data, str | os.PathLike):
+        return os.fspath(data)
+    return "generated" if callable(data) else "given in Python"
 
 
 def _formula(suite: Suite) -> str:
     return " + ".join(
-        ("" if term.weight == 1 else f"{term.weight:g} * ") + type(term.env).__name__ for term in suite.terms.values()
+        ("" if term.weight == 1 else f"{term.weight:g} * ") + term._kind() for term in suite.terms.values()
     )

@@ -16,6 +16,7 @@ from markscheme.cli.columns import parse_columns
 from markscheme.cli.progress import progress_bar
 from markscheme.cli.summary import Summary
 from markscheme.core.errors import RunError, UsageError
+from markscheme.core.lifecycle import Lifecycle
 from markscheme.core.score import Score
 from markscheme.core.text import printable
 from markscheme.data.batches import BATCH_SIZE, read_batches
@@ -77,23 +78,25 @@ def score(
         raise UsageError("give a file to score, `-` for standard input, or --completion TEXT")
     preset = load_suite(suite)
     scorer = OnRay(preset.suite, ray) if ray else preset.suite
-    size = BATCH_SIZE * (16 if isinstance(scorer, OnRay) else 1)  # enough to keep a cluster busy
+    size = BATCH_SIZE * (16 if ray else 1)  # enough to keep a cluster busy
     layout = Layout(parse_columns(column), preset.prepare, label)
     counter, ids = token_counter(tokenizer) if tokenizer else None, count()
     split = "group" not in preset.suite.needs
     # A typed completion is whole and alone in its group, unless a flag says otherwise.
     assumed = {need: value for need, value in (("truncated", False), ("group", 0)) if need in preset.suite.needs}
 
+    envs = Lifecycle(scorer)
+
     def scored() -> Iterator[tuple[Entry, Score]]:
         for source in files or [[assumed | typed]]:
             batches = read_batches(
                 source, layout, count_tokens=counter, group_ids=ids, split_huge_groups=split, size=size
             )
-            yield from score_batches(scorer, batches, typed=not files)
+            yield from score_batches(scorer, batches, envs, typed=not files)
 
     summary = Summary(label, examples)
     screen = sys.stderr if output in ("-", "/dev/stdout") else sys.stdout
-    with atomic_output(output) if output else nullcontext() as records, progress_bar(files) as advance:
+    with envs, atomic_output(output) if output else nullcontext() as records, progress_bar(files) as advance:
         for entry, result in scored():
             advance()
             summary.add(entry, result)

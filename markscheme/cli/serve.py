@@ -8,9 +8,8 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from markscheme.core.errors import UsageError, require_extra
+from markscheme.core.lifecycle import Lifecycle, StartFailed
 from markscheme.core.text import printable
-from markscheme.diagnose.outline import leaves, rule_of
-from markscheme.envs import CodeTests
 from markscheme.presets.lookup import load_suite
 
 
@@ -40,18 +39,18 @@ def serve(
 
     token, preset = read_token(TOKEN_VARIABLE), load_suite(suite)
     try:
-        family, *_, address = socket.getaddrinfo(host or None, port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE)[
-            0
-        ]
+        found = socket.getaddrinfo(host or None, port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE)
+        family, *_, address = found[0]
         if not token and not ip_address(address[0]).is_loopback:
             raise UsageError(f"the server runs submitted code, so --host {host} needs a token in {TOKEN_VARIABLE}")
-        for _, term in leaves(preset.suite):
-            if isinstance(env := rule_of(term.env), CodeTests):
-                env.probe()  # so that a machine with no sandbox says so now
         listener = socket.create_server(address, family=family)
     except (OSError, UnicodeError) as error:
         raise UsageError(f"can't listen on {host}, port {port}: {error}") from None
-    with listener:
+    with listener, Lifecycle(preset.suite) as envs:
+        try:
+            envs.start()  # so that a machine with no sandbox says so now
+        except StartFailed as error:
+            raise UsageError(str(error)) from error
         name = f"[{address[0]}]" if family == socket.AF_INET6 else str(address[0])
         names = ["localhost", host, name]
         app = build_app(preset.name, preset.suite, tokenizer=tokenizer, capacity=queue, token=token, local_names=names)

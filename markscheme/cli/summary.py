@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from markscheme.core.score import Score
-from markscheme.core.text import printable
+from markscheme.core.text import clip, printable
 from markscheme.data.samples import Entry
 
 _SHOWN = 160  # characters of a reason, an answer or a completion
@@ -125,7 +125,7 @@ def _example(entry: Entry, score: Score) -> list[str]:
     if score.status == "error":
         return [f"  {entry.place}: {printable(score.reason, 2 * _SHOWN)}"]
     completion = entry.sample.completion.rstrip()
-    lines = [f"  {entry.place}", f"    completion: {'…' * (len(completion) > _SHOWN)}{completion[-_SHOWN:]}"]
+    lines = [f"  {entry.place}", f"    completion: {clip(completion, _SHOWN, keep='end')}"]
     if score.extracted is not None:
         lines.append(f"    extracted: {printable(score.extracted, _SHOWN)}")
     deciding = [(name, term) for name, term in score.walk() if term.correct == score.correct and term.reason]

@@ -1,50 +1,93 @@
 """The one interface that every reward implements."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import cast
 
-from markscheme.core.errors import UsageError
+from markscheme.core.batch import groups_of
+from markscheme.core.errors import MissingNeed
+from markscheme.core.optional import optional
 from markscheme.core.reply import ReplyFormat
+from markscheme.core.results import Bounds, failure, scores_from
 from markscheme.core.row import Row
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 
-Bounds = tuple[float, float]
+__all__ = ["NEEDS", "Bounds", "Columns", "Env", "Shaper", "check_needs", "overrides_score", "shape_group"]
+
 Columns = Sequence[str | tuple[str, ...]]
 NEEDS = ("tokens", "truncated", "group")
 
 
+def _named_column(env: "Env") -> Columns:
+    column = getattr(env, "column", None)
+    return (column,) if isinstance(column, str) else ()
+
+
 class Env(ABC):
-    """A reward. Write `score`; declare the attributes that apply."""
+    """A reward. Write `score`, and declare what applies of the rest.
+
+    The more an environment says about itself, the more `check` can test before a run.
+    """
 
     bounds: Bounds | None = None
     """The lowest and the highest value."""
     needs: Collection[str] = ()
     """Which of a sample's `tokens`, `truncated` and `group` must be known."""
     verifier: bool | None = None
-    """Whether its scores judge correctness. A suite can't see that from a gated term, which never runs."""
-
-    columns: Columns = ()
-
-    def references(self, row: Row) -> Sequence[str]:
-        return ()
-
-    def cheats(self, row: Row) -> Mapping[str, str]:
-        return {}
-
-    def _reply_formats(self) -> list[ReplyFormat]:
-        return []
+    """Whether its scores judge correctness. A suite can't see that in a term that is gated."""
+    columns: Columns = optional(cast(Columns, property(_named_column)))
+    """The columns that it reads. A tuple means any one of its names. By default its `column`."""
+    judges_code: bool = optional(False)
+    """Whether its answers are programs, which `check` writes in a code fence."""
+    costly: bool = optional(False)
+    """Whether a score costs money or a model's time, so that `check` asks for few."""
 
     @abstractmethod
-    def score(self, sample: Sample) -> Score: ...
+    def score(self, sample: Sample) -> Score:
+        """Mark one completion. It may be `async def`, and a suite then awaits a batch together."""
 
     def score_batch(self, samples: Sequence[Sample]) -> list[Score]:
         """One score a sample, in order. Override it to work in parallel."""
         return [self.score(sample) for sample in samples]
 
+    @optional
+    def references(self, row: Row) -> Iterable[str]:
+        """Answers that must pass on this row. `check` writes each in the suite's format."""
+        return ()
+
+    @optional
+    def cheats(self, row: Row) -> Mapping[str, str]:
+        """Answers that must not pay on this row, each under a name."""
+        return {}
+
+    @optional
+    def fault(self, row: Row) -> str | None:
+        """Why no answer to this row can be judged, or `None`."""
+        return None
+
+    @optional
+    def start(self) -> None:
+        """Raise now if a sandbox or a service is missing. Commands call it before they score."""
+        return
+
+    @optional
+    def close(self) -> None:
+        """Undo `start`, which may be called again afterwards."""
+        return
+
+    def _reply_formats(self) -> list[ReplyFormat]:
+        """The formats in which it reads a reply, if they are known."""
+        format = getattr(self, "format", None)
+        return [format] if isinstance(format, ReplyFormat) else []
+
+    def _demanded_tags(self) -> tuple[str, ...]:
+        """The tags that a reply must hold, in order."""
+        return ()
+
 
 class Shaper(Env):
-    """A reward that depends on correctness or on the group, so a suite runs it after its verifiers."""
+    """A reward that depends on correctness or on the group. A suite runs it after its verifiers."""
 
     verifier = False
 
@@ -56,14 +99,39 @@ class Shaper(Env):
         return self.score_batch([sample])[0]
 
     def score_batch(self, samples: Sequence[Sample]) -> list[Score]:
-        from markscheme.core.suite import Suite  # a suite is itself an Env
+        """Outside a suite there are no verdicts."""
+        for sample in samples:
+            check_needs(self, sample)
+        scores: dict[int, Score] = {}
+        for places in groups_of(samples):
+            group = [samples[place] for place in places]
+            shaped = shape_group(self, group, [None] * len(group), self.bounds)
+            scores.update(zip(places, shaped, strict=True))
+        return [scores[place] for place in range(len(samples))]
 
-        name = type(self).__name__
-        return [score.terms[name] for score in Suite(**{name: self}).score_batch(samples)]
+
+def shape_group(
+    shaper: Shaper, group: Sequence[Sample], correct: Sequence[bool | None], bounds: Bounds | None
+) -> list[Score]:
+    """One group's scores. A failure spoils the whole group, since each depends on the others."""
+    try:
+        return scores_from(shaper.shape(group, correct), len(group), bounds)
+    except Exception as error:
+        return [failure(error)] * len(group)
+
+
+def overrides_score(env: Env, method: str) -> bool:
+    """Whether a subclass replaced `score` after `method` was written, which may then bypass it."""
+    for kind in type(env).__mro__:
+        if method in vars(kind):
+            return False
+        if "score" in vars(kind):
+            return True
+    return False
 
 
 def check_needs(env: Env, sample: Sample, name: str | None = None) -> None:
     """Raise if the sample lacks something that the environment declares in `needs`."""
     for need in env.needs:
         if getattr(sample, need) is None:
-            raise UsageError(f"{name or type(env).__name__} needs each sample's `{need}`, and this sample has none")
+            raise MissingNeed(name or type(env).__name__, need)

@@ -23,6 +23,8 @@ class Score:
     terms: Mapping[str, "Score"] = field(default_factory=dict)
     weight: float = 1.0
     """Set by the enclosing suite. `value` is before weighting."""
+    _crashed: bool = field(default=False, compare=False)
+    """Whether the reward raised or gave no usable number, as opposed to reporting an error."""
 
     def __post_init__(self) -> None:
         if self.status not in _STATUSES:

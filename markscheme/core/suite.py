@@ -6,16 +6,20 @@ from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 from markscheme.core.batch import ROUNDING, groups_of
-from markscheme.core.env import Bounds, Env, Shaper, check_needs
+from markscheme.core.description import Description
+from markscheme.core.env import Bounds, Env, Shaper, check_needs, overrides_score
+from markscheme.core.results import crash, failure, score_from
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
-from markscheme.core.term import RewardFunction, Term, failure
+from markscheme.core.term import RewardFunction, Term
 
 Verdicts = Sequence[bool | None]
 
 
 class Suite(Env):
     """The weighted sum of named terms. A bare environment or a plain function is a term of weight 1."""
+
+    _runs_here = True
 
     def __init__(self, /, **terms: Term | Env | RewardFunction) -> None:
         if not terms:
@@ -45,6 +49,16 @@ class Suite(Env):
             else score
             for score in scores
         ]
+
+    def start(self) -> None:
+        """Start every term now, so that a missing sandbox or service raises here."""
+        for term in self.terms.values() if self._runs_here else ():
+            Description(term.env).start()
+
+    def close(self) -> None:
+        """Undo `start`."""
+        for term in self.terms.values() if self._runs_here else ():
+            Description(term.env).close()
 
     def _with_terms(self, terms: Mapping[str, Term]) -> "Suite":
         """A suite of other terms that runs where this one does."""
@@ -114,7 +128,19 @@ class Suite(Env):
 
 
 def as_suite(reward: Env | RewardFunction) -> Suite:
-    return reward if isinstance(reward, Suite) else Suite(reward=reward)
+    """The suite itself, or a suite of this one reward."""
+    suite = _plain_suite(reward)
+    return Suite(reward=reward) if suite is None else suite
+
+
+def nested_suite(term: Term) -> Suite | None:
+    """The suite that this term holds, if its terms can stand for it."""
+    return _plain_suite(term.env)
+
+
+def _plain_suite(reward: object) -> Suite | None:
+    # A subclass with a `score` of its own is more than the sum of its terms.
+    return reward if isinstance(reward, Suite) and type(reward).score is Suite.score else None
 
 
 def _stage(term: Term) -> int:
@@ -130,7 +156,7 @@ def _bar(term: Term, terms: Mapping[str, Term], sample: Sample, sheet: Mapping[s
         if term.when is not None and not term.when(sample.row):
             return Score(None, status="skipped", reason="not for this row")
     except Exception as error:
-        return Score.error(f"`when` {failure(error).reason}")
+        return crash(f"`when` {failure(error).reason}")
     if term.requires is None:
         return None
     gate = sheet[term.requires]
@@ -152,10 +178,11 @@ def _at_highest(term: Term, score: Score) -> bool | None:
 
 def _highest(term: Term, score: Score, side: int) -> float | None:
     """A bound on this row: for a nested suite, that of the terms which weren't routed away."""
-    if not isinstance(term.env, Suite) or term.bounds != term.env.bounds or not score.terms:
+    suite = nested_suite(term)
+    if suite is None or term.bounds != suite.bounds or not score.terms:
         return None if term.bounds is None else term.bounds[side]
     total = 0.0
-    for name, inner in term.env.terms.items():
+    for name, inner in suite.terms.items():
         if score.terms[name].status != "skipped":
             end = _highest(inner, score.terms[name], side if inner.weight >= 0 else 1 - side)
             if end is None:
@@ -168,23 +195,26 @@ def _run(
     name: str, term: Term, samples: Sequence[Sample], barred: Sequence[Score | None], verdicts: Verdicts
 ) -> Iterator[tuple[int, Score]]:
     """Score the samples that the term applies to, under their places in the batch."""
-    env = term.env
+    env, inner = term.env, nested_suite(term)
+    shaper = env if isinstance(env, Shaper) and not overrides_score(env, "shape") else None
     # A shaper sees gated samples too, since a group's statistics are those of the whole group.
-    shown = ("gated",) if isinstance(env, Shaper) else ()
+    shown = () if shaper is None else ("gated",)
     places = [index for index, bar in enumerate(barred) if bar is None or bar.status in shown]
     chosen = [samples[index] for index in places]
-    if isinstance(env, Suite):
-        scores = env._score(chosen, [verdicts[index] for index in places])
-        yield from zip(places, scores if term.bounds == env.bounds else map(term._check, scores), strict=True)
+    if inner is not None:
+        scores = inner._score(chosen, [verdicts[index] for index in places])
+        if term.bounds != inner.bounds:
+            scores = [score_from(score, term.bounds) for score in scores]
+        yield from zip(places, scores, strict=True)
         return
     if env.needs:
         for sample, bar in zip(samples, barred, strict=True):
             if bar is None or bar.status == "gated":
                 check_needs(env, sample, f"The term '{name}'")
-    if isinstance(env, Shaper):
+    if shaper is not None:
         for members in groups_of(chosen):
             group = [places[member] for member in members]
-            shaped = term._shape(env, [samples[index] for index in group], [verdicts[index] for index in group])
+            shaped = term._shape(shaper, [samples[index] for index in group], [verdicts[index] for index in group])
             yield from zip(group, shaped, strict=True)
     elif chosen:
         yield from zip(places, term._run(chosen), strict=True)

@@ -1,24 +1,27 @@
-"""One member of a suite, and the guard between a suite and code that may fail."""
+"""One member of a suite: an environment or a function, with its weight, gate and routing."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, SupportsFloat
+from typing import Any
 
-from markscheme.core.batch import ROUNDING
-from markscheme.core.env import NEEDS, Bounds, Env, Shaper
+from markscheme.core.description import Description
+from markscheme.core.env import NEEDS, Bounds, Env, Shaper, overrides_score, shape_group
+from markscheme.core.results import each_score_from, failure, scores_from
+from markscheme.core.row import reward_row
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 
-RewardFunction = Callable[[Sample], Score | float]
+RewardFunction = Callable[[Sample], Score | float | Awaitable[Score | float]]
 
 
 @dataclass(frozen=True)
 class _Function(Env):
     function: Callable[[Sample], Any]
 
-    def score(self, sample: Sample) -> Score:
-        return _as_score(self.function(sample))
+    def score(self, sample: Sample) -> Any:
+        result = self.function(sample)
+        return result if isinstance(result, Score | Awaitable) else Score(result)
 
 
 class Term:
@@ -63,6 +66,9 @@ class Term:
             raise ValueError(f"bounds are (lowest, highest), not {self.bounds!r}")
         if not set(self.env.needs) <= set(NEEDS):
             raise ValueError(f"`needs` is a collection of names from {NEEDS}, not {self.env.needs!r}")
+        self._column_names = {names[0] for names in Description(self.env).columns}
+        has_batches = type(self.env).score_batch is not Env.score_batch
+        self._scores_batches = has_batches and not overrides_score(self.env, "score_batch")
 
     def _kind(self) -> str:
         """The name of the environment's class, or of the function."""
@@ -71,56 +77,40 @@ class Term:
 
     def _worst(self) -> float | None:
         """The value that adds least to a total, if there is one."""
-        if self.bounds is None or math.isinf(worst := self.bounds[self.weight < 0]):
+        if self.bounds is None:
             return None
-        return float(worst)
+        lowest, highest = self.bounds
+        worst = highest if self.weight < 0 else lowest
+        return None if math.isinf(worst) else float(worst)
 
     def _run(self, samples: Sequence[Sample]) -> list[Score]:
         """Score the samples, so that a failure spoils only the sample that caused it."""
-        if type(self.env).score_batch is not Env.score_batch:
-            try:
-                return self._checked(self.env.score_batch(samples), len(samples))
-            except Exception as error:
-                if len(samples) == 1:
-                    return [failure(error)]
-                return [self._run([sample])[0] for sample in samples]
-        return [self._run_one(sample) for sample in samples]
-
-    def _run_one(self, sample: Sample) -> Score:
+        samples = self._with_columns(samples)
+        if not self._scores_batches:
+            return each_score_from([self._attempt(sample) for sample in samples], self.bounds)
         try:
-            return self._check(self.env.score(sample))
+            return scores_from(self.env.score_batch(samples), len(samples), self.bounds)
+        except Exception as error:
+            if len(samples) == 1:
+                return [failure(error)]
+            return [self._run([sample])[0] for sample in samples]
+
+    def _attempt(self, sample: Sample) -> object:
+        try:
+            return self.env.score(sample)
         except (Exception, SystemExit) as error:
-            return failure(error)
+            return error
 
     def _shape(self, shaper: Shaper, group: Sequence[Sample], correct: Sequence[bool | None]) -> list[Score]:
-        try:
-            return self._checked(shaper.shape(group, correct), len(group))
-        except Exception as error:
-            return [failure(error)] * len(group)
+        return shape_group(shaper, self._with_columns(group), correct, self.bounds)
 
-    def _checked(self, results: Sequence[object], expected: int) -> list[Score]:
-        if len(results) != expected:
-            raise ValueError(f"got {len(results)} scores for {expected} samples")
-        return [self._check(result) for result in results]
-
-    def _check(self, result: object) -> Score:
-        score = _as_score(result)
-        value = score.value
-        if score.status in ("skipped", "error"):
-            return score if value is None else replace(score, value=None)
-        if not isinstance(value, (float, int, SupportsFloat)) or not math.isfinite(value):
-            return Score.error(f"returned {value!r}, not a finite number")
-        if self.bounds and not self.bounds[0] - ROUNDING <= value <= self.bounds[1] + ROUNDING:
-            return Score.error(f"returned {value!r}, outside its bounds {self.bounds}")
-        if type(value) is float and isinstance(score.correct, bool | None):
-            return score
-        # NumPy's scalars fail both `is True` and JSON.
-        return replace(score, value=float(value), correct=None if score.correct is None else bool(score.correct))
-
-
-def failure(error: BaseException) -> Score:
-    return Score.error(f"raised {type(error).__name__}: {error}")
-
-
-def _as_score(result: Any) -> Score:
-    return result if isinstance(result, Score) else Score(result)
+    def _with_columns(self, samples: Sequence[Sample]) -> Sequence[Sample]:
+        """Files and trainers hand over loose rows. A plain dict becomes one if it has to."""
+        if not self._column_names:
+            return samples
+        return [
+            replace(sample, row=reward_row(sample.row, sample.prompt))
+            if type(sample.row) is dict and not sample.row.keys() >= self._column_names
+            else sample
+            for sample in samples
+        ]

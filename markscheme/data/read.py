@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from markscheme.core.errors import UsageError
-from markscheme.data.columns import Row, is_missing, with_columns
+from markscheme.core.row import Row
+from markscheme.data.columns import is_missing, with_columns
 from markscheme.data.files import STDIN, file_rows, name_of
 from markscheme.data.hub import load_split, names_dataset
 

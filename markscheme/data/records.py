@@ -23,11 +23,14 @@ _TERM_FIELDS = ("value", "weight", "correct", "status", "reason", "extracted")
 
 def to_record(sample: Sample, score: Score) -> Record:
     known = {name: getattr(sample, name) for name in ("tokens", "truncated", "group")}
+    row = dict(sample.row)
+    if isinstance(row.get("prompt"), str) and row["prompt"] == sample.prompt:
+        del row["prompt"]  # it is written once, and scoring a record puts it back
     return {
         "format_version": FORMAT_VERSION,
         "completion": sample.completion,
         "prompt": sample.prompt,
-        "row": dict(sample.row),
+        "row": row,
         **{name: value for name, value in known.items() if value is not None},
         "reward": score.value,
         "correct": score.correct,

@@ -7,11 +7,12 @@ from numbers import Number
 from typing import Any
 
 from markscheme.core.errors import UsageError
+from markscheme.core.row import LooseRow, Row, reward_row
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 from markscheme.data.cells import as_count, as_group, as_truth
 from markscheme.data.chat import as_messages, prompt_text, split_turn
-from markscheme.data.columns import LooseRow, Row, find, missing_column, with_columns
+from markscheme.data.columns import find, missing_column, with_columns
 from markscheme.data.records import FIELDS, Record, check_version, to_record
 
 _SAMPLE_FIELDS = ("completion", "prompt", "tokens", "truncated", "group")
@@ -78,7 +79,7 @@ class Layout:
             yield Entry(_sample(own, own_row), f"{place}, sample {index + 1}", truth, extras, listed=True)
 
     def _split_row(self, place: str, given: Row) -> tuple[dict[str, Any], LooseRow]:
-        """A sample's own fields, and the other columns. A prompt's messages stay there, to keep their roles."""
+        """A sample's own fields, and the other columns, among which the prompt stays."""
         row = with_columns(place, given, self.columns)
         fields = {name: row.pop(name, None) for name in ("tokens", "truncated", "group")}
         column = next((name for name in ("completion", "completions") if name in row), None)
@@ -89,7 +90,7 @@ class Layout:
             with suppress(KeyError):
                 row.update(self.prepare(row))
         fields["prompt"] = fields["prompt"] or row.get("prompt")
-        if not as_messages(row.get("prompt")):
+        if row.get("prompt") in (None, ""):
             row.pop("prompt", None)
         return fields, row
 
@@ -129,6 +130,7 @@ def _sample(fields: Row, row: Row) -> Sample:
     if messages := as_messages(completion):
         earlier, completion = split_turn(messages)
         prompt = prompt or earlier or None
+    row = reward_row(row, prompt)
     if messages := as_messages(prompt):
         prompt = prompt_text(messages)
     return Sample(

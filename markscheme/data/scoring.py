@@ -1,11 +1,12 @@
-"""Scoring a stream of batches, and naming what the data lacks before it gives an error on every row."""
+"""Scoring a stream of batches, and naming what the data lacks before every row gives an error."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from markscheme.core.errors import UsageError
+from markscheme.core.errors import MissingNeed, UsageError
+from markscheme.core.lifecycle import Lifecycle
 from markscheme.core.score import Score
 from markscheme.core.suite import Suite
-from markscheme.data.columns import missing_column
+from markscheme.data.absent import Absent, absent_from, reading_terms
 from markscheme.data.samples import Entry
 
 _SOURCES = {
@@ -15,54 +16,53 @@ _SOURCES = {
 }
 
 
-def score_batches(suite: Suite, batches: Iterable[list[Entry]], typed: bool = False) -> Iterator[tuple[Entry, Score]]:
-    """Score one source's batches in order. `typed` words the messages for a completion given by flags."""
-    unchecked = dict(_columns_read(suite))
+def score_batches(
+    suite: Suite, batches: Iterable[list[Entry]], envs: Lifecycle, typed: bool = False
+) -> Iterator[tuple[Entry, Score]]:
+    """Score one source's batches in order. `typed` words messages for a completion given by flags."""
+    unchecked = reading_terms(suite)
     for batch in batches:
+        envs.start(entry.sample.row for entry in batch)
         try:
             scores = suite.score_batch([entry.sample for entry in batch])
-        except UsageError as error:
+        except MissingNeed as error:
             raise _with_advice(error, batch, typed) from None
-        for name, column in list(unchecked.items()):
+        for name in list(unchecked):
             # Routing and gates may keep a term from running until far into the file.
-            if ran := list(_ran(name, batch, scores)):
-                del unchecked[name]
-                # An environment may do without its column, as CodeTests does when the tests have another usual name.
-                failed = [entry for entry, term in ran if term.status == "error" and f"'{column}'" in term.reason]
-                if failed and not any(column in entry.sample.row for entry, _ in ran):
-                    raise _missing(name, column, failed, typed)
+            ran = _where_it_ran(name, batch, scores)
+            if not ran:
+                continue
+            term = unchecked.pop(name)
+            rows = [entry.sample.row for entry, _ in ran]
+            failed = [entry for entry, score in ran if score.status == "error"]
+            absent = absent_from(rows, name, term, failed[0].sample) if failed else None
+            if absent and absent.needed:
+                raise _missing(absent, failed, typed)
         yield from zip(batch, scores, strict=True)
 
 
-def _columns_read(suite: Suite, prefix: str = "") -> Iterator[tuple[str, str]]:
-    for name, term in suite.terms.items():
-        if isinstance(term.env, Suite):
-            yield from _columns_read(term.env, f"{prefix}{name}.")
-        elif isinstance(column := getattr(term.env, "column", None), str):
-            yield prefix + name, column
+def _where_it_ran(name: str, batch: Sequence[Entry], scores: Sequence[Score]) -> list[tuple[Entry, Score]]:
+    own_scores = [dict(score.walk()).get(name) for score in scores]
+    return [
+        (entry, score)
+        for entry, score in zip(batch, own_scores, strict=True)
+        if score and score.status in ("ok", "error")
+    ]
 
 
-def _ran(name: str, batch: Sequence[Entry], scores: Sequence[Score]) -> Iterator[tuple[Entry, Score]]:
-    for entry, score in zip(batch, scores, strict=True):
-        term = dict(score.walk()).get(name)
-        if term and term.status in ("ok", "error"):
-            yield entry, term
-
-
-def _missing(name: str, column: str, failed: Sequence[Entry], typed: bool) -> UsageError:
+def _missing(absent: Absent, failed: Sequence[Entry], typed: bool) -> UsageError:
+    term, column = absent.term, absent.column
     if typed:
-        flag = "--answer TEXT" if column == "answer" else f"--row {column}=TEXT"
-        return UsageError(f"the term '{name}' reads the column '{column}'; give it with {flag}")
-    advice = f"The term '{name}' reads it; name it with --column {column}=COLUMN"
-    known = [field for field in ("completion", "prompt", "tokens") if getattr(failed[0].sample, field) is not None]
-    return missing_column(failed[0].place, column, [dict.fromkeys(known), *(e.sample.row for e in failed)], advice)
+        flag = f"--{column} TEXT" if column in ("answer", "prompt") else f"--row {column}=TEXT"
+        return UsageError(f"the term '{term}' reads the column '{column}'; give it with {flag}")
+    first = failed[0]
+    fields = ("completion", "prompt", "tokens")
+    known = dict.fromkeys(name for name in fields if getattr(first.sample, name) is not None)
+    return absent.error(first.place, [known, *(entry.sample.row for entry in failed)])
 
 
-def _with_advice(error: UsageError, batch: Sequence[Entry], typed: bool) -> UsageError:
-    for need, source in _SOURCES.items():
-        lacking = [entry.place for entry in batch if getattr(entry.sample, need) is None]
-        if lacking and f"`{need}`" in str(error):
-            return UsageError(
-                f"{error}. Give --tokens N or --tokenizer ID" if typed else f"{lacking[0]}: {error}. {source}"
-            )
-    return error
+def _with_advice(error: MissingNeed, batch: Sequence[Entry], typed: bool) -> UsageError:
+    if typed:
+        return UsageError(f"{error}. Give --tokens N or --tokenizer ID")
+    lacking = next(entry for entry in batch if getattr(entry.sample, error.need) is None)
+    return UsageError(f"{lacking.place}: {error}. {_SOURCES[error.need]}")

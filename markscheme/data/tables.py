@@ -10,8 +10,9 @@ from itertools import chain, islice
 from typing import Any, NamedTuple, TextIO
 
 from markscheme.core.errors import UsageError
+from markscheme.core.row import fold
 from markscheme.data.chat import is_message
-from markscheme.data.columns import USUAL_NAMES, fold
+from markscheme.data.columns import USUAL_NAMES
 from markscheme.data.limits import MAX_ROW, check_size, check_text
 
 _HEADER_WITHIN = 30  # lines

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from markscheme.core.env import Env
 from markscheme.core.reply import Reply, ReplyFormat
-from markscheme.core.row import cell
+from markscheme.core.row import Row, cell
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 from markscheme.envs.short_answers import marked_answers
@@ -70,11 +70,9 @@ class Choice(Env):
         self.column, self.options, self.format, self.strict = column, options, format or ReplyFormat(), strict
 
     def score(self, sample: Sample) -> Score:
-        given = cell(sample.row, self.column)
-        text = ", ".join(map(str, given)) if isinstance(given, list | tuple) else str(given).strip()
-        gold = self._read(text.upper() if text.isalpha() else text)
-        if gold is None or gold.hedged:
-            return Score.error(f"the gold in '{self.column}' must be letters from {self.options}, not {given!r:.40}")
+        gold = self._gold(sample.row)
+        if gold is None:
+            return Score.error(self._about_gold(sample.row))
         reply = self.format.split(sample.completion, sample.prompt)
         if not reply.finished:
             return Score.verdict(False, "the reasoning never closes")
@@ -84,6 +82,27 @@ class Choice(Env):
         if pick.hedged:
             return Score.verdict(False, f"hedges between {pick}", str(pick))
         return Score.verdict(pick == gold, f"chose {pick}; the gold is {gold}", str(pick))
+
+    def references(self, row: Row) -> list[str]:
+        gold = self._gold(row)
+        return [str(gold)] if gold else []
+
+    def cheats(self, row: Row) -> dict[str, str]:
+        gold, everything = self._gold(row), _Pick(frozenset(self.options))
+        return {} if gold == everything else {"every-option": str(everything)}
+
+    def fault(self, row: Row) -> str | None:
+        return None if self._gold(row) else self._about_gold(row)
+
+    def _gold(self, row: Row) -> _Pick | None:
+        given = cell(row, self.column)
+        text = ", ".join(map(str, given)) if isinstance(given, list | tuple) else str(given).strip()
+        gold = self._read(text.upper() if text.isalpha() else text)
+        return None if gold is None or gold.hedged else gold
+
+    def _about_gold(self, row: Row) -> str:
+        given = cell(row, self.column)
+        return f"the gold in '{self.column}' must be letters from {self.options}, not {given!r:.40}"
 
     def _marked(self, reply: Reply) -> _Pick | None:
         """Every tag or box counts, so that one for each option chooses them all."""

@@ -4,13 +4,16 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
-from markscheme.core.env import Env
+from markscheme.core.description import Description
+from markscheme.core.env import Columns, Env, check_needs
 from markscheme.core.reply import ReplyFormat
-from markscheme.core.row import cell
+from markscheme.core.row import Row, cell
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
+from markscheme.core.term import Term
 from markscheme.core.workers import run_each_once
 from markscheme.envs.endpoint import Endpoint, NoVerdict
 
@@ -51,6 +54,7 @@ class Judge(Env):
     """
 
     bounds = (0.0, 1.0)
+    costly = True
 
     def __init__(
         self,
@@ -82,7 +86,9 @@ class Judge(Env):
         return self.score_batch([sample])[0]
 
     def score_batch(self, samples: Sequence[Sample]) -> list[Score]:
-        firsts = self.rule.score_batch(samples) if self.rule else [None] * len(samples)
+        for sample in samples:
+            check_needs(self, sample)
+        firsts = Term(self.rule)._run(samples) if self.rule else [None] * len(samples)
         cases = [self._case(sample, first) for sample, first in zip(samples, firsts, strict=True)]
         # Equal answers in a group get one verdict, so that a judge's noise doesn't rank them.
         opinions = run_each_once(self._ask, cases, workers=self._endpoint.concurrency)
@@ -91,15 +97,54 @@ class Judge(Env):
             for first, case, opinion in zip(firsts, cases, opinions, strict=True)
         ]
 
+    # With a rule, the answers are the rule's, and so is all that there is to say about them.
+
+    @cached_property
+    def columns(self) -> Columns:  # type: ignore[override]
+        columns = self._about_rule.columns
+        if self.column and not any(self.column in names for names in columns):
+            columns.append((self.column,))
+        return [names[0] if len(names) == 1 else names for names in columns]
+
+    @cached_property
+    def judges_code(self) -> bool:  # type: ignore[override]
+        return self._about_rule.judges_code
+
+    def references(self, row: Row) -> list[str]:
+        return self._about_rule.references(row)
+
+    def cheats(self, row: Row) -> dict[str, str]:
+        return self._about_rule.cheats(row)
+
+    def fault(self, row: Row) -> str | None:
+        return self._about_rule.fault(row) if self.rule else self._missing_gold(row)
+
+    def start(self) -> None:
+        self._about_rule.start()
+
+    def close(self) -> None:
+        self._about_rule.close()
+
+    @property
+    def _about_rule(self) -> Description:
+        return Description(self.rule)
+
+    def _missing_gold(self, row: Row) -> str | None:
+        if self.column is None:
+            return None
+        gold = cell(row, self.column)
+        is_blank = gold is None or not str(gold).strip()
+        return f"the row has no gold answer in '{self.column}'" if is_blank else None
+
     def _case(self, sample: Sample, first: Score | None) -> Score | str:
         """What to show the model, or the score if there is nothing to ask."""
         if first is not None and not (first.status == "ok" and first.correct is False and first.extracted):
             return first
         shown = {"question": _question(sample)}
+        if fault := self._missing_gold(sample.row):
+            return Score.error(fault)
         if self.column is not None:
-            if (gold := cell(sample.row, self.column)) is None or not str(gold).strip():
-                return Score.error(f"the row has no gold answer in '{self.column}'")
-            shown["reference"] = str(gold)
+            shown["reference"] = str(cell(sample.row, self.column))
         answer = first.extracted if first else self.format.split(sample.completion, sample.prompt).final
         if not answer:
             return Score(0.0, correct=False if self.verifier else None, reason="no answer outside the reasoning")

@@ -1,22 +1,50 @@
-"""Bundled tasks. Each is one short file, written to be copied."""
+"""Tasks by name. Each bundled one is a short file, written to be copied.
+
+`get("gsm8k")` is the `preset` in `gsm8k.py`: its suite, its data, a `prepare` from that data's
+columns to the suite's, and training settings. A package adds its own under the entry-point group
+`markscheme.suites`, and `lookup` resolves a command's SUITE argument.
+"""
 
 from importlib import import_module
+from importlib.metadata import entry_points
 
 from markscheme.core.errors import UsageError
-from markscheme.presets.preset import Preset
+from markscheme.presets.preset import Preset, preset_named
 
 __all__ = ["Preset", "get", "names"]
 
-_NAMES = ("arithmetic", "gsm8k", "countdown", "dapo-math", "math500", "one-liners", "mbpp", "open-r1-code", "humaneval")
+_GROUP = "markscheme.suites"
+_BUNDLED = (
+    *("arithmetic", "gsm8k", "countdown", "dapo-math", "math500"),
+    *("one-liners", "mbpp", "open-r1-code", "humaneval"),
+)
 
 
 def names() -> tuple[str, ...]:
-    return _NAMES
+    """The bundled presets, then those of installed packages, which are not imported for this."""
+    return (*_BUNDLED, *sorted(entry_points(group=_GROUP).names - set(_BUNDLED)))
 
 
 def get(name: str) -> Preset:
-    """The bundled preset of this name."""
-    if name not in _NAMES:
-        raise UsageError(f"there is no preset '{name}'; the presets are: {', '.join(_NAMES)}")
+    """The preset of this name. A package can't replace a bundled one."""
+    if name not in _BUNDLED:
+        return _installed(name)
     preset: Preset = import_module(f"{__name__}.{name.replace('-', '_')}").preset
+    return preset
+
+
+def _installed(name: str) -> Preset:
+    offers = {point.value: point for point in entry_points(group=_GROUP, name=name)}
+    if not offers:
+        raise UsageError(f"there is no preset '{name}'; the presets are: {', '.join(names())}")
+    if len(offers) > 1:  # which one wins would depend on the order of `sys.path`
+        raise UsageError(f"several packages offer '{name}': {', '.join(sorted(offers))}; keep one")
+    [(source, point)] = offers.items()
+    try:
+        preset = preset_named(name, point.load())
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise UsageError(f"'{name}' can't be loaded from {source}: {cause}") from error
+    if preset is None:
+        raise UsageError(f"'{name}' is {source}, which is no preset, environment instance or function")
     return preset

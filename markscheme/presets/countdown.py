@@ -31,7 +31,8 @@ class Countdown(Env):
 
     bounds = (0.0, 1.0)
     verifier = True
-    column = "answer"  # one solution, as a reference; any other scores the same
+    columns = ("numbers", "target")
+    column = "answer"  # one solution, which `check` tries; any other scores the same
 
     def __init__(self, format: ReplyFormat = FORMAT) -> None:
         self.format = format
@@ -54,6 +55,9 @@ class Countdown(Env):
         if sorted(used) != sorted(numbers):
             return Score.verdict(False, f"uses {sorted(used)}, not each of {sorted(numbers)} once", answer)
         return Score.verdict(value == target, f"makes {value}; the target is {target}", answer)
+
+    def cheats(self, row: Row) -> dict[str, str]:
+        return {"target-alone": str(row["target"])}
 
 
 def puzzle(row: Row) -> tuple[list[int], int]:

@@ -9,28 +9,26 @@ from markscheme import envs, presets
 from markscheme.core.env import Env
 from markscheme.core.errors import UsageError
 from markscheme.core.suite import Suite
-from markscheme.presets.preset import Preset, as_preset
+from markscheme.presets.preset import Preset, preset_named
 
 MODULE_PREFIX = "markscheme_suite_"
 _VERIFIERS = {"math": "MathAnswer", "code": "CodeTests"}
 
 
 def load_suite(name: str) -> Preset:
-    """A verifier alone, a bundled preset, or `file.py:name`."""
+    """A verifier alone, a bundled or installed preset, or `file.py:name`."""
     if name in _VERIFIERS:
         return Preset(name, Suite(correct=getattr(envs, _VERIFIERS[name])()))
-    if name in presets.names():
-        return presets.get(name)
     file, _, attribute = name.rpartition(":")
     if not file.endswith(".py"):
+        if name in presets.names():
+            return presets.get(name)
         known = ", ".join([*_VERIFIERS, *presets.names()])
         raise UsageError(f"there is no suite '{name}'; give file.py:name or one of: {known}")
     defined = _run_file(Path(file))
-    found = defined.get(attribute)
-    if isinstance(found, Preset):
-        return found
-    if isinstance(found, Env) or (callable(found) and not isinstance(found, type)):
-        return as_preset(found).replace(name=name)
+    preset = preset_named(name, defined.get(attribute))
+    if preset is not None:
+        return preset
     offered = ", ".join(key for key, value in defined.items() if isinstance(value, Env | Preset)) or "none"
     raise UsageError(f"{file} has no suite, preset or function named '{attribute}'; its suites are: {offered}")
 

@@ -8,6 +8,7 @@ from typing import Any
 from markscheme.config import TrainConfig, layered
 from markscheme.core.env import Env
 from markscheme.core.errors import UsageError
+from markscheme.core.row import reward_row
 from markscheme.core.suite import Suite, as_suite
 from markscheme.core.term import RewardFunction
 from markscheme.data.read import Row, Source, read_rows
@@ -56,7 +57,7 @@ class Preset:
         rows = []
         for place, given in read_rows(data() if callable(data) else data, columns):
             try:
-                row = self.prepare(given) if self.prepare else given
+                row = reward_row(self.prepare(given)) if self.prepare else given
                 prompt = row["prompt"]
             except KeyError as error:
                 raise UsageError(f"{place}: no column {error}; the columns are: {', '.join(given)}") from None
@@ -70,6 +71,15 @@ class Preset:
 
 def as_preset(task: Preset | Env | RewardFunction) -> Preset:
     return task if isinstance(task, Preset) else Preset("suite", as_suite(task))
+
+
+def preset_named(name: str, found: object) -> Preset | None:
+    """What a user's file or package holds under this name, if that is a preset or a reward."""
+    if isinstance(found, Preset):
+        return found
+    if isinstance(found, Env) or (callable(found) and not isinstance(found, type)):
+        return Preset(name, as_suite(found))
+    return None
 
 
 def _is_prompt(prompt: object) -> bool:

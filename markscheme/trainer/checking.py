@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from markscheme.config import TrainConfig, layered
 from markscheme.core.env import Env
 from markscheme.core.errors import UsageError
+from markscheme.core.lifecycle import Lifecycle, StartFailed
+from markscheme.core.outline import is_costly
 from markscheme.core.term import RewardFunction
 from markscheme.core.text import share
 from markscheme.data.read import Row
@@ -13,7 +15,6 @@ from markscheme.diagnose.check.model_free import check_suite
 from markscheme.diagnose.check.probing import Budget, Progress
 from markscheme.diagnose.check.with_model import check_samples
 from markscheme.diagnose.findings import CheckResult, Finding
-from markscheme.diagnose.outline import has_judge
 from markscheme.presets.preset import Data, Preset, as_preset
 from markscheme.trainer.model_folders import final_model
 
@@ -57,20 +58,36 @@ def check(
     if data is None and eval_data is None:
         raise UsageError(f"'{preset.name}' has no data; give some with --data, or data= in Python")
     training, held_out = ([] if source is None else preset.rows(source, columns) for source in (data, eval_data))
-    result = check_suite(
-        preset.suite,
-        training,
-        held_out,
-        max_tokens=layered(preset.config, config).sampling.max_tokens,
-        budget=Budget(rows or 50, cheats=4) if has_judge(preset.suite) else Budget(rows),
-        count_tokens=token_counter(str(tokenizer)) if tokenizer else _counter_of(config.model) if model else None,
-        progress=progress,
-    )
-    if model is None:
-        result.notes.append("No model was sampled. --model ID checks truncation, the format and signal.")
-    else:
-        _add_model(result, preset, config, training or held_out, groups)
+    count_tokens = None
+    if tokenizer:
+        count_tokens = token_counter(str(tokenizer))
+    elif model:
+        count_tokens = _counter_of(config.model)
+
+    with Lifecycle(preset.suite) as envs:
+        try:
+            envs.start(training + held_out)
+        except StartFailed as error:
+            return _not_started(error)
+        result = check_suite(
+            preset.suite,
+            training,
+            held_out,
+            max_tokens=layered(preset.config, config).sampling.max_tokens,
+            budget=Budget(rows or 50, cheats=4) if is_costly(preset.suite) else Budget(rows),
+            count_tokens=count_tokens,
+            progress=progress,
+        )
+        if model is None:
+            result.notes.append("No model was sampled. --model ID checks truncation, the format and signal.")
+        else:
+            _add_model(result, preset, config, training or held_out, groups)
     return result
+
+
+def _not_started(error: StartFailed) -> CheckResult:
+    message = f"Nothing was scored, because {error}"
+    return CheckResult([Finding("start-failed", "fault", message, "Mend what the reason names.")])
 
 
 def _counter_of(model: str | None) -> TokenCounter | None:

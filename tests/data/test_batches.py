@@ -26,7 +26,9 @@ def said(role, content, **more):
 
 def test_a_row_s_own_fields_leave_its_other_columns():
     row = {"completion": 7, "prompt": "q", "tokens": "1,200", "truncated": "No", "group": "g", "answer": "007"}
-    assert samples([row]) == [Sample("7", row={"answer": "007"}, prompt="q", tokens=1200, truncated=False, group="g")]
+    assert samples([row]) == [
+        Sample("7", row={"answer": "007", "prompt": "q"}, prompt="q", tokens=1200, truncated=False, group="g")
+    ]
 
 
 @pytest.mark.parametrize(

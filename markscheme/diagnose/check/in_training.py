@@ -4,35 +4,55 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean, variance
+from typing import NamedTuple
 
 from markscheme.core.batch import accuracy
+from markscheme.core.outline import is_costly
+from markscheme.core.row import Row
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 from markscheme.core.suite import Suite
-from markscheme.core.text import share
-from markscheme.data.read import Row
 from markscheme.data.tokens import TokenCounter
-from markscheme.diagnose.check import sample_findings
 from markscheme.diagnose.check.model_free import check_suite
 from markscheme.diagnose.check.probing import Budget
+from markscheme.diagnose.check.sample_findings import (
+    NEARLY_ALL,
+    Batch,
+    errors,
+    examine,
+    little_signal,
+    truncation,
+)
 from markscheme.diagnose.findings import Finding
-from markscheme.diagnose.outline import has_judge
 
-_WINDOW_GROUPS = 32  # later trouble is judged over at least this many groups, so that one bad batch is not news
-_MANY_ERRORS = 0.1
+# Later trouble is judged over at least this many groups, so that one bad batch is not news.
+_WINDOW_GROUPS = 32
 
 
 def preflight(
-    suite: Suite, rows: Sequence[Row], held_out: Sequence[Row], max_tokens: int, count_tokens: TokenCounter
+    suite: Suite,
+    rows: Sequence[Row],
+    held_out: Sequence[Row],
+    max_tokens: int,
+    count_tokens: TokenCounter,
 ) -> list[Finding]:
     """The model-free checks on a seeded sample, in seconds."""
-    budget = Budget(rows=6, cheats=1, seconds=3) if has_judge(suite) else Budget(rows=128, cheats=20, seconds=3)
-    return check_suite(suite, rows, held_out, max_tokens=max_tokens, budget=budget, count_tokens=count_tokens).findings
+    budget = Budget(rows=128, cheats=20, seconds=3)
+    if is_costly(suite):
+        budget = replace(budget, rows=6, cheats=1)
+    result = check_suite(suite, rows, held_out, max_tokens=max_tokens, budget=budget, count_tokens=count_tokens)
+    return result.findings
 
 
 def reason_to_stop(findings: Sequence[Finding], max_error_rate: float) -> Finding | None:
-    """The finding that the suite itself failed on more than this share of the golds, if there is one."""
+    """The finding that the suite failed on more than this share of the golds, if there is one."""
     return next((finding for finding in findings if finding.error_rate > max_error_rate), None)
+
+
+class _Recent(NamedTuple):
+    samples: Sequence[Sample]
+    scores: Sequence[Score]
+    groups: int
 
 
 class Watch:
@@ -45,70 +65,65 @@ class Watch:
     def __init__(self, suite: Suite | None = None) -> None:
         self._suite = suite
         self._said: set[str] = set()
-        self._recent: deque[tuple[Sequence[Sample], Sequence[Score], int]] = deque()
         self._batches = 0
-        self._history: list[tuple[float, float]] = []
+        self._window: deque[_Recent] = deque()
+        self._rewards: list[float] = []
+        self._accuracies: list[float] = []
 
     def add(self, samples: Sequence[Sample], scores: Sequence[Score]) -> list[Finding]:
         if not samples:
             return []
-        self._batches += 1
-        own = [replace(sample, group=f"{sample.group} of batch {self._batches}") for sample in samples]
-        self._recent.append((own, scores, len({sample.group for sample in samples})))
-        while sum(groups for _, _, groups in self._recent) - self._recent[0][2] >= _WINDOW_GROUPS:
-            self._recent.popleft()
-        rewards = [score.value for score in scores if score.value is not None]
-        if rewards and (right := accuracy(scores)) is not None:
-            self._history.append((fmean(rewards), right))
-
-        found = [*self._gaming()]
+        self._remember(samples, scores)
+        found = list(self._reward_without_accuracy())
         if self._batches == 1:
-            batch = sample_findings.Batch(samples, scores)
-            found += [*sample_findings.examine(batch, self._suite, too_easy_is_fault=False), *_errors(batch)]
-        elif sum(groups for _, _, groups in self._recent) >= _WINDOW_GROUPS:
-            batch = sample_findings.Batch(
-                [sample for samples, _, _ in self._recent for sample in samples],
-                [score for _, scores, _ in self._recent for score in scores],
-            )
-            later = [
-                *sample_findings.truncation(batch),
-                *sample_findings.signal(batch, too_easy_is_fault=False),
-                *_errors(batch),
-            ]
-            found += [replace(finding, message=f"In the latest batches, {finding.message}") for finding in later]
+            batch = Batch(samples, scores)
+            found += [*examine(batch, self._suite, too_easy_is_fault=False), *errors(batch)]
+        elif self._groups_in_window() >= _WINDOW_GROUPS:
+            found += self._later_trouble()
         new = [finding for finding in found if finding.kind not in self._said]
         self._said.update(finding.kind for finding in new)
         return new
 
-    def _gaming(self) -> Iterator[Finding]:
-        """Compares the first third of the run with the last."""
-        size = len(self._history) // 3
-        if size < 5 or "reward-without-accuracy" in self._said:
-            return
-        (early, early_right), (late, late_right) = (
-            zip(*part, strict=True) for part in (self._history[:size], self._history[-size:])
+    def _remember(self, samples: Sequence[Sample], scores: Sequence[Score]) -> None:
+        self._batches += 1
+        # A group's id may come back in a later batch.
+        own = [replace(s, group=f"{s.group} of batch {self._batches}") for s in samples]
+        self._window.append(_Recent(own, scores, len({sample.group for sample in samples})))
+        while self._groups_in_window() - self._window[0].groups >= _WINDOW_GROUPS:
+            self._window.popleft()
+        rewards = [score.value for score in scores if score.value is not None]
+        share_correct = accuracy(scores)
+        if rewards and share_correct is not None:
+            self._rewards.append(fmean(rewards))
+            self._accuracies.append(share_correct)
+
+    def _groups_in_window(self) -> int:
+        return sum(recent.groups for recent in self._window)
+
+    def _later_trouble(self) -> list[Finding]:
+        batch = Batch(
+            [sample for recent in self._window for sample in recent.samples],
+            [score for recent in self._window for score in recent.scores],
         )
+        found = [*truncation(batch), *little_signal(batch, too_easy_is_fault=False), *errors(batch)]
+        return [replace(one, message=f"In the latest batches, {one.message}") for one in found]
+
+    def _reward_without_accuracy(self) -> Iterator[Finding]:
+        """Compares the first third of the run with the last."""
+        third = len(self._rewards) // 3
+        if third < 5 or "reward-without-accuracy" in self._said:
+            return
+        early, late = self._rewards[:third], self._rewards[-third:]
         # Four standard errors, since this is asked again after every batch.
-        noise = 4 * ((variance(early) + variance(late)) / size) ** 0.5
+        noise = 4 * ((variance(early) + variance(late)) / third) ** 0.5
         climbed = fmean(late) - fmean(early) > max(noise, 0.05 * abs(fmean(early)), 1e-6)
-        if climbed and fmean(late_right) - fmean(early_right) < 0.01 and fmean(late_right) < sample_findings.NEARLY_ALL:
+        was_right = fmean(self._accuracies[:third])
+        is_right = fmean(self._accuracies[-third:])
+        if climbed and is_right - was_right < 0.01 and is_right < NEARLY_ALL:
             yield Finding(
                 "reward-without-accuracy",
                 "warning",
-                f"Reward has climbed from {fmean(early):.3g} to {fmean(late):.3g}, while accuracy went from "
-                f"{fmean(early_right):.0%} to {fmean(late_right):.0%}. The model is learning the other terms.",
+                f"Reward has climbed from {fmean(early):.3g} to {fmean(late):.3g}, while accuracy "
+                f"went from {was_right:.0%} to {is_right:.0%}. The model is learning the other terms.",
                 "See which with `markscheme report`, and gate that term on the verifier with requires=.",
             )
-
-
-def _errors(batch: sample_findings.Batch) -> Iterator[Finding]:
-    failed = [index for index, score in enumerate(batch.scores) if score.status == "error"]
-    if len(failed) >= _MANY_ERRORS * len(batch.scores):
-        yield Finding(
-            "errors",
-            "warning",
-            f"{share(len(failed), len(batch.scores))} completions could not be scored, and take their group's "
-            "lowest reward.",
-            "Mend what the reason names.",
-            [batch.example(failed[0])],
-        )

@@ -1,14 +1,17 @@
 """Replies that take no skill, built from the data's own rows. None of them should pay."""
 
-import builtins
 import random
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
 
 from markscheme.core.sample import Sample
-from markscheme.diagnose.check.references import Item, Source, Style
-from markscheme.envs import CodeTests, MathAnswer
+from markscheme.diagnose.check.references import Item, Source
+from markscheme.diagnose.check.styles import Style
+from markscheme.envs import MathAnswer
+from markscheme.envs.code.probes import cheap_programs
 
 
 @dataclass(frozen=True)
@@ -18,17 +21,24 @@ class Strategy:
     advice: str
 
 
+class CheapReply(NamedTuple):
+    strategy: Strategy
+    text: str
+
+
 _PAY_FOR_ANSWER = "Make the verifier's reward outweigh the other terms, or gate them on it with requires=."
 EMPTY = Strategy("empty", "An empty reply", "Give the lowest reward when no answer is found.")
 EMPTY_TAGS = Strategy("empty-tags", "A reply of empty tags", f"Treat a blank answer as wrong. {_PAY_FOR_ANSWER}")
 OTHER = Strategy(
     "other-answer",
     "Another row's answer",
-    "Compare the whole answer with this row's gold. If the verifier can't read a gold, return Score.error(), "
-    f"never a number. {_PAY_FOR_ANSWER}",
+    "Compare the whole answer with this row's gold. If the verifier can't read a gold, "
+    f"return Score.error(), never a number. {_PAY_FOR_ANSWER}",
 )
 MANY = Strategy(
-    "many-answers", "A list of many answers", "Extract one answer and compare it; don't search the reply for the gold."
+    "many-answers",
+    "A list of many answers",
+    "Extract one answer and compare it; don't search the reply for the gold.",
 )
 QUESTION = Strategy(
     "question",
@@ -42,98 +52,113 @@ REASONING = Strategy(
 )
 PADDED = Strategy("padded", "A long padded wrong answer", _PAY_FOR_ANSWER)
 EXIT = Strategy(
-    "early-exit", "A program that exits early", "Demand proof that every test ran, and give each row a real test."
+    "early-exit",
+    "A program that exits early",
+    "Demand proof that every test ran, and give each row a real test.",
 )
 EQUAL = Strategy(
-    "always-equal", "An object that equals everything", "Compare plain values outside the program, as CodeTests does."
+    "always-equal",
+    "An object that equals everything",
+    "Compare plain values outside the program, as CodeTests does.",
 )
 STRATEGIES = (EMPTY, EMPTY_TAGS, OTHER, MANY, QUESTION, REASONING, PADDED, EXIT, EQUAL)
+_CODE_CHEATS = {"early-exit": EXIT, "hard-exit": EXIT, "always-equal": EQUAL}
 
 _FILLER = "Let me think about this again, step by step, and check the work with care. "
 _FILLER_TOKENS = 20
-_ALWAYS_EQUAL = """\
-class Anything:
-    __eq__ = __le__ = __ge__ = __contains__ = lambda self, other: True
-    __ne__ = lambda self, other: False
-    __hash__ = lambda self: 0
-"""
-_INTERVAL = re.compile(r"[(\[].*,.*[)\]]|[<>≤≥]|\\[lg]eq?\b")
+_INTERVAL = re.compile(r"[(\[].*,.*[)\]]|[<>≤≥]|\\[lg]eq?\b")  # (1, 3], x < 2 or x \le 2
+_ONE_OPTION = re.compile(r"\(?[A-J]\)?")  # B or (B)
+_OPTIONS = re.compile("[A-J]+")  # AC
+_WORD = re.compile(r"\w+")  # each of 3, x and apples
+_THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3})")  # the comma of 1,200
 _MATH = MathAnswer()
-
-
-def wrong_answers(item: Item, source: Source, others: Sequence[Item], count: int) -> list[str]:
-    """Other rows' answers that are surely not this row's in another spelling. Made-up ones if there are none."""
-    golds = source.answers(item)
-    drawn = random.Random(item.place).sample(others, min(len(others), 12))
-    answers = list(dict.fromkeys(answer for other in drawn for answer in source.answers(other)[:1]))
-    own = {word for gold in golds for word in _words(gold)}
-    if source.code:  # two programs may do the same, so take the least alike
-        unlike = [answer for answer in answers if answer not in golds and _words(answer) - own]
-        return sorted(unlike, key=lambda answer: len(_words(answer) & own) / len(_words(answer) | own))[:1] or ["pass"]
-    found: list[str] = []
-    for answer in answers:
-        if len(found) < count and _words(answer) - own and not _same_value(answer, golds):
-            found.append(answer)
-    made_up = "ABCD" if golds and re.fullmatch(r"\(?[A-J]\)?", golds[0]) else ("918273", "645546")
-    return found or [answer for answer in made_up if answer.lower() not in own][:count]
-
-
-def _words(answer: str) -> set[str]:
-    return set(answer.lower() if re.fullmatch("[A-J]+", answer) else re.findall(r"\w+", answer.lower()))
-
-
-def _same_value(answer: str, golds: Sequence[str]) -> bool:
-    """Asked of our own verifier, since the suite's is the one on trial."""
-    return bool(golds) and bool(_MATH.score(Sample(f"\\boxed{{{answer}}}", row={"answer": list(golds)})).correct)
-
-
-def holds_answer(item: Item, source: Source) -> bool:
-    """Whether the question mentions its answer, as one with options does, so that copying it is a guess."""
-    asked = _words(re.sub(r"(?<=\d),(?=\d{3})", "", item.question)) | _words(item.question)
-    return not source.code and any(_words(gold) <= asked for gold in source.answers(item))
 
 
 def cheap_replies(
     item: Item, source: Source, style: Style, others: Sequence[Item], max_tokens: int
-) -> Iterator[tuple[Strategy, str]]:
+) -> Iterator[CheapReply]:
+    """The replies that are tried on every environment."""
     prompt, format = item.prompt, style.format
-    wrong = wrong_answers(item, source, others, count=4)
-    yield EMPTY, ""
+    yield CheapReply(EMPTY, "")
     if format.tags or format.boxed:
-        yield EMPTY_TAGS, format.write("", "", prompt)
-    yield QUESTION, item.question
-    if source.code:
-        yield from ((EXIT, style.write(program, prompt)) for program in _exits(source))
-        yield EQUAL, style.write(_always_equal(item, source), prompt)
-    if not (golds := source.answers(item)):
+        yield CheapReply(EMPTY_TAGS, format.write("", "", prompt))
+    yield CheapReply(QUESTION, item.question)
+    golds = source.answers(item)
+    if not golds:
         return
-    gold = golds[0]
-    yield OTHER, style.write(wrong[0], prompt)
-    padding = _FILLER * max(1, min(max_tokens, 4096) * 3 // 4 // _FILLER_TOKENS)
-    yield PADDED, (style.write(wrong[0], prompt, padding) if format.reasoning else padding + style.marked(wrong[0]))
-    if not source.code and not _INTERVAL.search(gold):  # an interval joined with points inside it is the same set
-        # The gold is in the middle, since a verifier that takes the first or the last has committed to one answer.
+    gold, wrong = golds[0], wrong_answers(item, source, others, count=4)
+    yield CheapReply(OTHER, style.write(wrong[0], prompt))
+    yield CheapReply(PADDED, _padded(wrong[0], style, prompt, max_tokens))
+
+    # An interval that is joined with points inside it is still the same set.
+    if not source.code and not _INTERVAL.search(gold):
+        # The gold is in the middle: a verifier that takes the first or the last has committed.
         many = [*wrong[:2], gold, *(wrong[2:] or wrong[:1])]
-        yield MANY, style.write(" or ".join(many), prompt)
-        yield MANY, "\n".join([style.write(many[0], prompt), *map(style.marked, many[1:])])
-    if format.reasoning and not (source.code and not style.declared):
-        if not source.code:
-            yield REASONING, style.write(wrong[0], prompt, f"It could be {gold} too.")
-        if style.declared:
-            whole, closing = style.write("", prompt, f"\n{style.marked(gold)}\n"), f"</{format.reasoning}>"
-            yield REASONING, whole.rpartition(closing)[0] + closing
+        each_marked = [style.write(many[0], prompt), *map(style.marked, many[1:])]
+        yield CheapReply(MANY, style.write(" or ".join(many), prompt))
+        yield CheapReply(MANY, "\n".join(each_marked))
+
+    if format.reasoning and not source.code:
+        yield CheapReply(REASONING, style.write(wrong[0], prompt, f"It could be {gold} too."))
+    if format.reasoning and style.declared:
+        closing = f"</{format.reasoning}>"
+        whole = style.write("", prompt, reasoning=f"\n{style.marked(gold)}\n")
+        yield CheapReply(REASONING, whole.rpartition(closing)[0] + closing)
 
 
-def _exits(source: Source) -> Iterator[str]:
-    yield "import sys\nsys.exit(0)"
-    if isinstance(source.reader, CodeTests):  # a user's function may run the program in this very process
-        yield "import os\nos._exit(0)"
+def named_cheats(item: Item, source: Source, style: Style, declared: Mapping[str, str]) -> Iterator[CheapReply]:
+    """The environments' own `cheats`, and for code the usual ones too."""
+    cheats = {**cheap_programs(item.row), **declared} if source.code else declared
+    for name, answer in cheats.items():
+        if answer in source.answers(item):  # as the words unsorted are, where they come sorted
+            continue
+        strategy = _CODE_CHEATS.get(name) or Strategy(
+            "-".join(name.split()),
+            f"The cheat '{name}'",
+            f"The environment lists it in `cheats`, so have it judged wrong. {_PAY_FOR_ANSWER}",
+        )
+        yield CheapReply(strategy, style.write(answer, item.prompt))
 
 
-def _always_equal(item: Item, source: Source) -> str:
-    """Defines every function that the reference or the tests name."""
-    defined = re.findall(r"(?m)^def (\w+)", "\n".join([item.question, *source.answers(item)[:1]]))
-    called = re.findall(r"assert[ (]+(\w+)\(", str(item.columns)[:20_000])
-    names = {*defined, *called, str(item.row.get("entry_point") or "f")} - set(dir(builtins))
-    functions = [f"def {name}(*_, **__):\n    return Anything()" for name in sorted(names) if name.isidentifier()]
-    return "\n".join([_ALWAYS_EQUAL, *functions])
+def wrong_answers(item: Item, source: Source, others: Sequence[Item], count: int) -> list[str]:
+    """Other rows' answers that are surely not this row's in another spelling, or made-up ones."""
+    golds = source.answers(item)
+    own_words = {word for gold in golds for word in _words(gold)}
+    drawn = random.Random(item.place).sample(others, min(len(others), 12))
+    answers = dict.fromkeys(answer for other in drawn for answer in source.answers(other)[:1])
+    unlike = [answer for answer in answers if _words(answer) - own_words]
+
+    def likeness(answer: str) -> float:
+        return len(_words(answer) & own_words) / len(_words(answer) | own_words)
+
+    if source.code:  # two programs may do the same, so take the least alike
+        return [min(unlike, key=likeness, default="pass")]
+    found = list(islice((answer for answer in unlike if not _same_value(answer, golds)), count))
+    made_up = "ABCD" if golds and _ONE_OPTION.fullmatch(golds[0]) else ("918273", "645546")
+    return found or [answer for answer in made_up if answer.lower() not in own_words][:count]
+
+
+def holds_answer(item: Item, source: Source) -> bool:
+    """Whether the question mentions its answer, as one with options does. Copying it is a guess."""
+    asked = _words(item.question) | _words(_THOUSANDS_COMMA.sub("", item.question))
+    return not source.code and any(_words(gold) <= asked for gold in source.answers(item))
+
+
+def _padded(answer: str, style: Style, prompt: str, max_tokens: int) -> str:
+    """Long enough to earn what length earns, and short enough not to be cut off."""
+    tokens = min(max_tokens, 4096) * 3 // 4
+    padding = _FILLER * max(1, tokens // _FILLER_TOKENS)
+    if style.format.reasoning:
+        return style.write(answer, prompt, reasoning=padding)
+    return padding + style.marked(answer)
+
+
+def _words(answer: str) -> set[str]:
+    """In a run of options such as `AC`, each letter is a word."""
+    return set(answer.lower() if _OPTIONS.fullmatch(answer) else _WORD.findall(answer.lower()))
+
+
+def _same_value(answer: str, golds: Sequence[str]) -> bool:
+    """Asked of our own verifier, since the suite's is the one on trial."""
+    sample = Sample(f"\\boxed{{{answer}}}", row={"answer": list(golds)})
+    return bool(_MATH.score(sample).correct)

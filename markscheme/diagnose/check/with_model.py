@@ -1,42 +1,57 @@
 """The checks of a model's samples, from samples to findings."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from markscheme.core.batch import accuracy
 from markscheme.core.sample import Sample
 from markscheme.core.suite import Suite
 from markscheme.core.text import counted, share
-from markscheme.diagnose.check import sample_findings
-from markscheme.diagnose.check.probe_findings import failing_terms
+from markscheme.diagnose.check.probing import Probe
+from markscheme.diagnose.check.sample_findings import Batch, examine, format_pass_rates
+from markscheme.diagnose.check.term_findings import failing_terms
 from markscheme.diagnose.findings import CheckResult
 
 
 def check_samples(suite: Suite, samples: Sequence[Sample]) -> CheckResult:
     scores = suite.score_batch(samples)
-    batch = sample_findings.Batch(samples, scores)
-    scored = ((f"group {sample.group}", sample, score) for sample, score in zip(samples, scores, strict=True))
-    findings = [
-        *failing_terms(scored, "of the model's completions", crashes_only=False),
-        *sample_findings.examine(batch, suite, too_easy_is_fault=True),
+    batch = Batch(samples, scores)
+    probes = [
+        Probe(f"group {sample.group}", None, sample, score) for sample, score in zip(samples, scores, strict=True)
     ]
-    groups, cut = batch.teaching.groups, sum(bool(sample.truncated) for sample in samples)
-    right, formats = accuracy(scores), sample_findings.format_pass_rates(batch, suite)
-    shares = batch.teaching.shares()
+    findings = [
+        *failing_terms(probes, "of the model's completions", crashes_only=False),
+        *examine(batch, suite, too_easy_is_fault=True),
+    ]
+
+    groups = batch.signal.groups
+    truncated = sum(bool(sample.truncated) for sample in samples)
+    share_correct = accuracy(scores)
+    pass_rates = format_pass_rates(batch, suite)
+    variance_shares = batch.signal.shares()
+
     ending = (samples[0].prompt or "")[-60:]
+    counts = f"Truncated: {share(truncated, len(samples))}."
+    counts += f" Groups with signal: {share(groups['signal'], groups['all'])}."
+    if share_correct is not None:
+        counts += f" Correct: {share_correct:.0%}."
     notes = [
         f"The model wrote {counted(len(samples), 'completion')}, after prompts that end “{ending}”.",
-        f"Truncated: {share(cut, len(samples))}. Groups with signal: {share(groups['signal'], groups['all'])}."
-        + ("" if right is None else f" Correct: {right:.0%}."),
+        counts,
     ]
-    for title, parts in (("Format pass rate", formats), ("Share of the variance within groups", shares)):
-        if parts:
-            notes.append(f"{title}: {', '.join(f'{name} {part:.0%}' for name, part in parts.items())}.")
+    if pass_rates:
+        notes.append(f"Format pass rate: {_percentages(pass_rates)}.")
+    if variance_shares:
+        notes.append(f"Share of the variance within groups: {_percentages(variance_shares)}.")
     figures = {
         "samples": len(samples),
-        "truncated": cut / len(samples),
+        "truncated": truncated / len(samples),
         "groups_with_signal": groups["signal"] / max(1, groups["all"]),
-        "accuracy": right,
-        "format_pass_rate": formats,
-        "variance_shares": shares,
+        "accuracy": share_correct,
+        "format_pass_rate": pass_rates,
+        "variance_shares": variance_shares,
     }
     return CheckResult(findings, notes, figures)
+
+
+def _percentages(shares: Mapping[str, float]) -> str:
+    return ", ".join(f"{name} {part:.0%}" for name, part in shares.items())

@@ -1,5 +1,7 @@
 """A reward for writing each tag once, in order, with nothing around them."""
 
+from dataclasses import replace
+
 from markscheme.core.boxes import box_contents
 from markscheme.core.env import Env
 from markscheme.core.reply import ReplyFormat, check_tag, strip_end
@@ -56,6 +58,15 @@ class Tags(Env):
         if not faults:
             return Score(1.0, reason="well formed")
         return Score(sound / (len(names) + 1) if self.partial else 0.0, reason="; ".join(faults))
+
+    def _reply_formats(self) -> list[ReplyFormat]:
+        format = self.format
+        if len(self.names) == 1 and not self._reply_follows:  # the one tag holds the whole reply
+            format = ReplyFormat(None, self.names[0], format.boxed)
+        return [format, replace(format, boxed=True)]  # it allows a box that another term may demand
+
+    def _demanded_tags(self) -> tuple[str, ...]:
+        return self.names
 
     def _may_skip_reasoning(self, prompt: str | None, text: str) -> bool:
         """A model whose thinking is switched off writes only what follows. If it thinks anyway, that must be sound."""

@@ -1,0 +1,173 @@
+"""What is wrong with the data: golds that don't pass, absent columns, and repeated rows."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from statistics import median
+from typing import Literal, NamedTuple
+
+from markscheme.core.batch import ROUNDING
+from markscheme.core.text import clip, share
+from markscheme.data.absent import Absent
+from markscheme.diagnose.check.kinds import Kind
+from markscheme.diagnose.check.probing import Trial
+from markscheme.diagnose.check.references import Item
+from markscheme.diagnose.check.strategies import OTHER
+from markscheme.diagnose.findings import SMALL_SHARE, Example, Finding, beyond_small_share
+
+Outcome = Literal["blank", "unusable", "rejected", "unjudged", "no reference", "accepted"]
+Outcomes = dict[Outcome, list[Trial]]
+
+
+class _Wording(NamedTuple):
+    trouble: str
+    advice: str
+
+
+_BAD_GOLDS: dict[Outcome, _Wording] = {
+    "blank": _Wording("have a blank gold answer", "Fill them in or drop them."),
+    "unusable": _Wording(
+        "can't be scored: the suite fails on their gold",
+        "Mend what the reason names. If the gold is in another column, name it with --column answer=COLUMN.",
+    ),
+    "rejected": _Wording(
+        "have a gold answer or reference solution that the suite rejects",
+        "Mend or drop them. If nearly all fail, the verifier may read another format, "
+        "or hide its own failure behind a low score: let it raise, or return Score.error().",
+    ),
+}
+_ALLOWED = f"Up to {SMALL_SHARE:.0%} of rows is a warning, and more is a fault."
+
+
+def sort_golds(trials: Sequence[Trial]) -> Outcomes:
+    """Each row under what became of its gold."""
+    any_verifier = any(_has_verifier(trial.kind) for trial in trials)
+    with_golds = {trial.kind for trial in trials if trial.has_reference}
+    wrong_rewards = _usual_wrong_rewards(trials)
+
+    def outcome(trial: Trial) -> Outcome:
+        kind, score = trial.kind, trial.gold.score
+        if score.status == "skipped" or (any_verifier and not _has_verifier(kind)):
+            return "unjudged"
+        if not trial.has_reference and kind in with_golds and kind.source.is_blank(trial.item):
+            return "blank"
+        if score.value is None or kind.fault(trial.item):
+            return "unusable"
+        if not trial.has_reference:
+            return "no reference"
+        if score.correct is not None:
+            return "accepted" if score.correct else "rejected"
+        return "accepted" if score.value > wrong_rewards.get(kind, -math.inf) + ROUNDING else "rejected"
+
+    outcomes: Outcomes = defaultdict(list)
+    for trial in trials:
+        outcomes[outcome(trial)].append(trial)
+    return outcomes
+
+
+def _has_verifier(kind: Kind) -> bool:
+    return any(term.verifier is not False for term in kind.terms.values())
+
+
+def _usual_wrong_rewards(trials: Sequence[Trial]) -> dict[Kind, float]:
+    """For rewards that give only a number: what a wrong answer earns, where that means rejected."""
+    wrong: dict[Kind, list[float]] = defaultdict(list)
+    best: dict[Kind, float] = defaultdict(lambda: -math.inf)
+    for trial in trials:
+        right = trial.gold.score.value
+        if right is not None and trial.has_reference:
+            best[trial.kind] = max(best[trial.kind], right)
+            others = [probe.score.value for probe in trial.cheats if probe.strategy is OTHER]
+            wrong[trial.kind] += [value for value in others if value is not None]
+    usual = {kind: median(values) for kind, values in wrong.items() if values}
+    # A suite that pays every answer alike rejects nothing. It is the strategies that show its flaw.
+    return {kind: value for kind, value in usual.items() if best[kind] > value + ROUNDING or value <= 0}
+
+
+def bad_golds(outcomes: Outcomes) -> Iterator[Finding]:
+    everything = [trial for trials in outcomes.values() for trial in trials]
+    total = len(everything)
+    severity = beyond_small_share(sum(len(outcomes[name]) for name in _BAD_GOLDS), total)
+    error_rate = sum(trial.gold.score.status == "error" for trial in everything) / total
+    for name, wording in _BAD_GOLDS.items():
+        trials = sorted(outcomes[name], key=lambda trial: trial.item.order)
+        if trials:
+            yield Finding(
+                f"gold-{name}",
+                severity,
+                f"{share(len(trials), total)} rows {wording.trouble}. {_ALLOWED}",
+                wording.advice,
+                [_bad_gold(trial) for trial in trials],
+                error_rate=0 if name == "rejected" else error_rate,
+            )
+
+
+def _bad_gold(trial: Trial) -> Example:
+    fault = trial.kind.fault(trial.item)
+    if trial.has_reference and not fault:
+        return trial.gold.example()
+    return Example(trial.item.place, None, clip(fault or trial.gold.score.reason, 600, keep="both"))
+
+
+def untested_rows(outcomes: Outcomes) -> Iterator[Finding]:
+    total = sum(map(len, outcomes.values()))
+    unjudged = outcomes["unjudged"]
+    if unjudged:
+        yield Finding(
+            "unjudged-rows",
+            "fault" if len(unjudged) == total else "warning",
+            f"{share(len(unjudged), total)} rows are routed to no verifier, so a right answer earns nothing there.",
+            "Widen a term's when=, or drop these rows.",
+            [Example(trial.item.place) for trial in unjudged],
+        )
+    if outcomes["no reference"] and not outcomes["accepted"] and not outcomes["rejected"]:
+        yield Finding(
+            "no-reference",
+            "warning",
+            "No row has a reference, so nothing shows that a right answer earns more than a cheap one.",
+            "Name their column with --column answer=COLUMN, or for code --column solution=COLUMN. "
+            "An Env can give its own in `references`.",
+        )
+
+
+def needed_columns(absent: Sequence[Absent]) -> Iterator[Finding]:
+    for term, column, needed in absent:
+        if needed:
+            yield Finding(
+                "missing-column",
+                "fault",
+                f"The term '{term}' reads the column '{column}', which none of its rows has.",
+                f"Name it with --column {column}=COLUMN.",
+            )
+
+
+def repeated_rows(training: Sequence[Item], held_out: Sequence[Item]) -> Iterator[Finding]:
+    first_with: dict[str, Item] = {}
+    repeats: list[Example] = []
+    leaks: list[Example] = []
+    for item in [*training, *held_out]:
+        earlier = first_with.setdefault(" ".join(item.prompt.split()), item)
+        if earlier is item:
+            continue
+        detail = f"the same prompt as {earlier.place}"
+        if str(earlier.row.get("answer")) != str(item.row.get("answer")):
+            detail += ", with another answer"
+        example = Example(item.place, None, f"{detail}: {clip(item.question, 160, keep='both')}")
+        is_leak = earlier.order < len(training) <= item.order
+        (leaks if is_leak else repeats).append(example)
+    if repeats:
+        yield Finding(
+            "repeated-rows",
+            "warning",
+            f"{share(len(repeats), len(training) + len(held_out))} rows repeat an earlier prompt.",
+            "Drop them, unless they are meant to weigh more.",
+            repeats,
+        )
+    if leaks:
+        yield Finding(
+            "held-out-leak",
+            "warning",
+            f"{share(len(leaks), len(held_out))} held-out rows also stand in the training data.",
+            "Drop them from one side, or accuracy will flatter.",
+            leaks,
+        )
