@@ -8,16 +8,23 @@ from markscheme.core.reply import ReplyFormat
 from markscheme.core.row import Row, cell
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
-from markscheme.core.workers import LimitExceeded, Workers, WorkersUnavailable, WorkFailed, run_each_once
+from markscheme.core.workers import (
+    LimitExceeded,
+    Workers,
+    WorkersUnavailable,
+    WorkFailed,
+    run_each_once,
+)
 from markscheme.envs.math.compare.implied_gold import implied_gold
-from markscheme.envs.math.compare.judge import Referral, judge, shown
+from markscheme.envs.math.compare.judge import Referral, judge
+from markscheme.envs.math.compare.reasons import any_of, shown
 from markscheme.envs.math.extract.cues import NoAnswer
 from markscheme.envs.math.extract.reply import find_answer
 from markscheme.envs.math.gold import UnusableGold, read_gold
-from markscheme.envs.math.parse.parser import MAX_LENGTH
+from markscheme.envs.math.limits import MAX_LENGTH
 
 _WORKERS = Workers("markscheme.envs.math.compare.sympy_worker:first_equal")
-_FALLBACK_SECONDS = 0.6
+_SYMPY_SECONDS = 0.6  # of CPU time, for one answer
 
 
 class MathAnswer(Env):
@@ -25,10 +32,13 @@ class MathAnswer(Env):
 
     Args:
         column: The column that holds the gold: text, a number, or a list of accepted answers.
-        format: Where the reasoning ends and the answer stands. By default `<think>` and `<answer>`, both optional.
-        strict: Take the answer only from the tag or box that `format` names; with no format, from either.
+        format: Where the reasoning ends and the answer stands. By default `<think>` and `<answer>`,
+            both optional.
+        strict: Take the answer only from the tag or box that `format` names; with no format, from
+            either.
         finished: Demand a value that is worked out, so that `23 \\times 47` does not pass for 1081.
-        tolerance: Accept a number that is off by at most this share of the gold. By default rounding is wrong.
+        tolerance: Accept a number that is off by at most this share of the gold. By default
+            rounding is wrong.
     """
 
     bounds = (0.0, 1.0)
@@ -51,8 +61,11 @@ class MathAnswer(Env):
             raise ValueError("strict=True needs a format with an answer tag or a box")
         if tolerance is not None and not 0 <= tolerance < 1:
             raise ValueError(f"tolerance is a share of the gold, from 0 to below 1, not {tolerance}")
-        self.column, self.format, self.strict = column, format, strict
-        self.finished, self.tolerance = finished, tolerance
+        self.column = column
+        self.format = format
+        self.strict = strict
+        self.finished = finished
+        self.tolerance = tolerance
 
     def score(self, sample: Sample) -> Score:
         outcome = self._judge(sample)
@@ -92,8 +105,9 @@ class MathAnswer(Env):
             return Score.verdict(False, str(why))
         if len(answer) > MAX_LENGTH:
             return Score.verdict(False, f"its answer is longer than {MAX_LENGTH} characters")
-        implied = [form for text in gold.accepted if (form := implied_gold(text, answer, sample))]
-        return judge((*gold.accepted, *implied), answer, self.finished, self.tolerance)
+        implied = [implied_gold(text, answer, sample) for text in gold.accepted]
+        golds = (*gold.accepted, *filter(None, implied))
+        return judge(golds, answer, self.finished, self.tolerance)
 
     def _refer(self, referral: Referral) -> Score:
         try:
@@ -104,12 +118,12 @@ class MathAnswer(Env):
 
 @lru_cache(maxsize=4096)
 def _ask_workers(referral: Referral, tolerance: float | None) -> Score:
-    golds = " or ".join(map(shown, referral.golds))
+    golds = any_of(referral.golds)
     try:
-        equal = _WORKERS.call(referral.golds, referral.answer, tolerance, seconds=_FALLBACK_SECONDS)
+        equal = _WORKERS.call(referral.golds, referral.answer, tolerance, seconds=_SYMPY_SECONDS)
     except (LimitExceeded, WorkFailed) as error:
-        return Score.verdict(False, f"SymPy could not compare it with the gold {golds}: {error}", referral.answer)
-    reason = (
-        f"SymPy finds it equal to the gold {shown(equal)}" if equal else f"SymPy can't equate it with the gold {golds}"
-    )
-    return Score.verdict(bool(equal), reason, referral.answer)
+        reason = f"SymPy could not compare it with the gold {golds}: {error}"
+        return Score.verdict(False, reason, referral.answer)
+    if not equal:
+        return Score.verdict(False, f"SymPy can't equate it with the gold {golds}", referral.answer)
+    return Score.verdict(True, f"SymPy finds it equal to the gold {shown(equal)}", referral.answer)

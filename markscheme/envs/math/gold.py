@@ -1,18 +1,20 @@
 """Reads the gold answer as data sets give it."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from numbers import Number
 from typing import cast
 
 from markscheme.core.boxes import boxes
-from markscheme.envs.math.extract.sentence import Wanted
-from markscheme.envs.math.parse.parser import MAX_LENGTH, parse
-from markscheme.envs.math.parse.values import Listing, Option, Sym, Words, walk
+from markscheme.envs.math.extract.wanted import Wanted
+from markscheme.envs.math.limits import MAX_LENGTH
+from markscheme.envs.math.parse.parser import Parsed, parse
+from markscheme.envs.math.parse.values import EMPTY_SET, Listing, Option, Sym, Words, walk
 
 _TOO_LONG = f"is longer than {MAX_LENGTH} characters"
+_CHOICE_LETTERS = frozenset("ABCDEFGHIJ")
 
 
 class UnusableGold(Exception):
@@ -21,24 +23,25 @@ class UnusableGold(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Gold:
+    """A row's gold, ready to judge by."""
+
     accepted: tuple[str, ...]
+    """The text of each right answer."""
     wanted: Wanted
-    """What kind of thing to look for. The finder is never told the value."""
+    """What kind of thing to look for. Extraction is never told the value."""
 
 
 def read_gold(cell: object) -> Gold:
-    """Read text, a number, or a list of accepted answers."""
+    """Read text, a number, or a list of accepted answers. Raises `UnusableGold`."""
     if isinstance(cell, str):
-        return _from_text(cell) if len(cell) <= MAX_LENGTH else _from_text.__wrapped__(cell)
+        # A long solution would hold on to too much memory as a key of the cache.
+        return _from_short_text(cell) if len(cell) <= MAX_LENGTH else _from_text(cell)
     if getattr(cell, "ndim", 0):  # a NumPy array
-        cell = list(cast(Iterable[object], cell))
+        return _from_list(list(cast(Iterable[object], cell)))
     if isinstance(cell, list | tuple):
-        if not cell or any(isinstance(entry, list | tuple) for entry in cell):
-            raise UnusableGold("is a list of lists" if cell else "is an empty list")
-        golds = [read_gold(entry) for entry in cell]
-        wanted = Wanted(any(gold.wanted.several for gold in golds), all(gold.wanted.words for gold in golds))
-        return Gold(tuple(text for gold in golds for text in gold.accepted), wanted)
-    if cell is None or (isinstance(cell, Number) and cell != cell):
+        return _from_list(cell)
+    is_nan = isinstance(cell, Number) and cell != cell
+    if cell is None or is_nan:
         raise UnusableGold("is missing")
     if not isinstance(cell, Number):
         raise UnusableGold(f"is a {type(cell).__name__}, not text, a number or a list of those")
@@ -47,29 +50,58 @@ def read_gold(cell: object) -> Gold:
     return read_gold(str(cell))
 
 
-@lru_cache(maxsize=4096)
+def _from_list(entries: Sequence[object]) -> Gold:
+    if not entries:
+        raise UnusableGold("is an empty list")
+    if any(isinstance(entry, list | tuple) for entry in entries):
+        raise UnusableGold("is a list of lists")
+    golds = [read_gold(entry) for entry in entries]
+    accepted = tuple(text for gold in golds for text in gold.accepted)
+    several = any(gold.wanted.several for gold in golds)
+    words = all(gold.wanted.words for gold in golds)
+    return Gold(accepted, Wanted(several, words))
+
+
 def _from_text(text: str) -> Gold:
-    text = text.rpartition("####")[2].strip()
+    text = text.rpartition("####")[2].strip()  # a solution from GSM8K ends in "#### 18"
     if text.startswith('["'):  # a list that went through a CSV file
         try:
             return read_gold(json.loads(text))
         except (ValueError, RecursionError):
             raise UnusableGold("starts as a JSON list but is not one") from None
-    if found := boxes(text):
-        if not found[-1].closed:
-            raise UnusableGold("has a box that never closes")
-        is_solution = any(len(word) > 3 and word.isalpha() for word in text[: found[0].start].split())
-        text = found[-1].content if is_solution or len(found) == 1 else text
+    text = _unboxed(text)
     if len(text) > MAX_LENGTH:
         raise UnusableGold(_TOO_LONG)
     parsed = parse(text)
-    if not parsed.spelling.strip("{} ") and text != "{}":
+    if not parsed.spelling.strip("{} ") and text != "{}":  # which is the empty set
         raise UnusableGold("is blank")
-    value = parsed.value
+    if parsed.value is None and parsed.spelling.count("{") != parsed.spelling.count("}"):
+        raise UnusableGold("has braces that don't match")
+    return Gold((text,), _wanted(parsed))
+
+
+_from_short_text = lru_cache(maxsize=4096)(_from_text)
+
+
+def _unboxed(text: str) -> str:
+    """What the only box holds, or the last box of a solution. Boxes with no prose are a list."""
+    found = boxes(text)
+    if not found:
+        return text
+    if not found[-1].closed:
+        raise UnusableGold("has a box that never closes")
+    before = text[: found[0].start]
+    is_solution = any(len(word) > 3 and word.isalpha() for word in before.split())
+    return found[-1].content if is_solution or len(found) == 1 else text
+
+
+def _wanted(gold: Parsed) -> Wanted:
+    value = gold.value
     if value is None:
-        if parsed.spelling.count("{") != parsed.spelling.count("}"):
-            raise UnusableGold("has braces that don't match")
-        return Gold((text,), Wanted(several=False, words=not any(map(str.isdigit, text)) and not parsed.unknown))
-    is_letter = isinstance(value, Option) or (isinstance(value, Sym) and value.name in tuple("ABCDEFGHIJ"))
-    has_words = any(isinstance(part, Words) for part in walk(value)) or value == Listing((), "{}")
-    return Gold((text,), Wanted(several=isinstance(value, Listing), words=is_letter or has_words))
+        is_prose = not gold.unknown and not any(map(str.isdigit, gold.text))
+        return Wanted(words=is_prose)
+    is_letter = isinstance(value, Option) or (isinstance(value, Sym) and value.name in _CHOICE_LETTERS)
+    has_words = any(isinstance(part, Words) for part in walk(value))
+    # The empty set is usually given in words, as "no solution".
+    words = is_letter or has_words or value == EMPTY_SET
+    return Wanted(several=isinstance(value, Listing), words=words)

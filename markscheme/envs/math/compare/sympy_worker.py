@@ -1,7 +1,7 @@
-"""Runs only in the workers: math-verify and SymPy, for notation that our grammar doesn't know.
+r"""Runs only in the workers: math-verify and SymPy, for notation that our grammar doesn't know.
 
-SymPy works such notation out, as it does `\\sum_{k=1}^{3} k` to 6, and our own rules then judge the result. So a
-completion can't reach a more forgiving marker by adding a rare command to its answer.
+SymPy works such notation out, as it does `\sum_{k=1}^{3} k` to 6, and our own rules then judge the
+result. So a completion can't reach a more forgiving marker by adding a rare command to its answer.
 """
 
 from fractions import Fraction
@@ -13,40 +13,50 @@ from math_verify import verify
 
 from markscheme.core.score import Score
 from markscheme.envs.math.compare.judge import judge
-from markscheme.envs.math.parse.parser import MAX_LENGTH, parse
+from markscheme.envs.math.limits import MAX_LENGTH
+from markscheme.envs.math.parse.parser import parse
 
 _KEEP_CASE = latex.ConversionConfig(lowercase_symbols=False)
 
 
 def _exact(numeral: str) -> Any:
-    return sympy.Rational(*Fraction(numeral.replace(",", "")).as_integer_ratio())
+    number = Fraction(numeral.replace(",", ""))
+    return sympy.Rational(number.numerator, number.denominator)
 
 
-# math-verify's parser hands each numeral to `sympify` and makes a float of a decimal, and no setting stops it.
-# These two names are private to it, so its version is pinned.
-latex._Latex2Sympy.parse_number, latex.convert_number = staticmethod(_exact), _exact
+# math-verify's parser hands each numeral to `sympify` and makes a float of a decimal, and no
+# setting stops it. These two names are private to it, so its version is pinned.
+latex._Latex2Sympy.parse_number = staticmethod(_exact)
+latex.convert_number = _exact
 
 
 def first_equal(golds: tuple[str, ...], answer: str, tolerance: float | None) -> str | None:
     """The first of the golds that the answer equals."""
-    return next((gold for gold in golds if _equal(gold, answer, tolerance)), None)
+    for gold in golds:
+        try:
+            if _equal(gold, answer, tolerance):
+                return gold
+        except MemoryError:
+            raise
+        except Exception:  # the parser raises plain `Exception` for text that it can't read
+            continue
+    return None
 
 
 def _equal(gold: str, answer: str, tolerance: float | None) -> bool:
-    try:
-        plain = [_in_our_notation(text) for text in (gold, answer)]
-        if max(map(len, plain)) <= MAX_LENGTH and isinstance(
-            score := judge((plain[0],), plain[1], False, tolerance), Score
-        ):
-            return bool(score.correct)
-        wanted, given = _worked_out(gold), _worked_out(answer)
-        if isinstance(wanted, sympy.Expr) or isinstance(given, sympy.Expr):
-            return bool(sympy.expand(wanted - given, func=True) == 0)
-        return bool(verify(wanted, given, timeout_seconds=None))
-    except MemoryError:
-        raise
-    except Exception:  # the parser raises plain `Exception` for text that it can't read
-        return False
+    plain_gold = _in_our_notation(gold)
+    plain_answer = _in_our_notation(answer)
+    if max(len(plain_gold), len(plain_answer)) <= MAX_LENGTH:
+        outcome = judge((plain_gold,), plain_answer, finished=False, tolerance=tolerance)
+        if isinstance(outcome, Score):
+            return bool(outcome.correct)
+
+    # Even worked out, it is beyond our grammar.
+    wanted = _worked_out(gold)
+    given = _worked_out(answer)
+    if isinstance(wanted, sympy.Expr) or isinstance(given, sympy.Expr):
+        return bool(sympy.expand(wanted - given, func=True) == 0)
+    return bool(verify(wanted, given, timeout_seconds=None))
 
 
 def _in_our_notation(text: str) -> str:
@@ -59,4 +69,5 @@ def _worked_out(text: str) -> Any:
     return latex.latex2sympy(text.strip("$ "), conversion_config=_KEEP_CASE).doit()
 
 
-_worked_out(r"\sum_{k=1}^{2} \frac{k}{2}")  # the parser builds its tables on first use, which is no answer's fault
+# The parser builds its tables on first use. That must not count against an answer's time.
+_worked_out(r"\sum_{k=1}^{2} \frac{k}{2}")

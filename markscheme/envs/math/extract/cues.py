@@ -1,73 +1,125 @@
-"""The English around an answer that hedges, negates or corrects it."""
+"""The English around an answer that hedges, negates or corrects it.
+
+In the examples, ▢ marks the answer.
+"""
 
 import re
 
-NO_ANSWER = "no final answer was found"
+NEAR = 80
+"""How many characters a cue may stand from its answer."""
+SHORTEST_REMARK = 4
+"""After an answer, this many characters or fewer are only punctuation."""
+
 HEDGED = "hedges between answers"
 NEGATED = "only says what the answer is not"
 RETRACTED = "takes its answer back and gives no other"
-_GAP = r"(?:[\s$*]|\\[][(),; ]|\\q?quad|\\text\{|\})*+"
 
 
 class NoAnswer(Exception):
     """The text commits to no one answer. The message says why."""
 
 
+# Spaces, emphasis and math delimiters: ` **$`, `\quad \text{`
+_GAP = r"(?:[\s$*]|\\[][(),; ]|\\q?quad|\\text\{|\})*+"
+# "a mistake", "not the final answer"
+_WRONG = r"(?:wrong|incorrect|false|a mistake|an error|not (?:right|correct|the (?:\w+ )?answer|it\b))"
+_DOUBT = r"(?:maybe|perhaps|possibly|alternatively)"
+# "x = ", or nothing
+_NAME = r"(?:\w ?= ?)?"
+# How a value starts: `-$.5`, `\frac`, `√`, `(B`. "A" before a word is an article.
+_VALUE_START = r"(?:[-+]?\\?\$?\.?\d|\\[a-z]*frac|\\sqrt|\\pi|[√π]|\(?(?-i:[B-E]\b|A\b(?! [a-z])))"
+
+
 def _cue(pattern: str) -> re.Pattern[str]:
-    """In the pattern, ~ stands for any spaces, emphasis and math delimiters."""
+    """Compile a pattern that ignores case, and in which ~ stands for `_GAP`."""
     return re.compile(pattern.replace("~", _GAP), re.IGNORECASE)
 
 
-_WRONG = r"(?:wrong|incorrect|false|a mistake|an error|not (?:right|correct|the (?:\w+ )?answer|it\b))"
-_DOUBT = r"(?:maybe|perhaps|possibly|alternatively)"
-_VALUE = r"(?:[-+]?\\?\$?\.?\d|\\[a-z]*frac|\\sqrt|\\pi|[√π]|\(?(?-i:[B-E]\b|A\b(?! [a-z])))"
+# Just before an answer
 
-CORRECTION = _cue(
-    rf"\b(?:{_WRONG}|wait|actually|mistake|correction|corrected|oops|instead|sorry|scratch that|I mean|no[,.!]"
-    r"|second thought|re-?(?:check|count|comput|calculat|consider))"
-)
-"""Between two answers: the second replaces the first."""
+# "▢, or maybe ▢", "▢. Another option is ▢"
 ALTERNATIVE = _cue(
-    rf"(?:\bor|\botherwise|\b{_DOUBT}|\b(?:could|might|may|can) (?:also |equally |instead )be|\b(?:might|could) be"
+    rf"(?:\bor|\botherwise|\b{_DOUBT}"
+    r"|\b(?:could|might|may|can) (?:also |equally |instead )be|\b(?:might|could) be"
     r"|\b(?:another|other) (?:possible answer|possibility|option|candidate) is)"
-    r"[,:]?(?: it(?:'s| is)| the answer is)?~(?:\w ?= ?)?$"
+    rf"[,:]?(?: it(?:'s| is)| the answer is)?~{_NAME}$"
 )
-"""Just before an answer: it is offered beside an earlier one."""
-FIRST_GUESS = _cue(r"(?:\beither [^.\n]*\b|(?:^|\bis |\bbe |[,:] )\$?-?\d+\$? )or~(?:\w ?= ?)?$")
-"""Just before an answer: it is the second of two."""
-# Every box is checked for this, so each branch starts with a plain letter, which `re` can skip ahead to.
+# "either 12 or ▢", "it is 12 or ▢"
+FIRST_GUESS = _cue(rf"(?:\beither [^.\n]*\b|(?:^|\bis |\bbe |[,:] )\$?-?\d+\$? )or~{_NAME}$")
+# "can't be ▢", "x ≠ ▢"
+# Every box is checked for this, so it keeps case and has no \b: `re` can then skip ahead.
 NEGATION = re.compile(
-    r"(?:not|Not|NOT|are no|n't|n’t|never|anything but|other than|\\neq?|≠|wrong answer is|incorrect answer is)"
-    r"(?:\*\*)?(?: (?:be|equal|equal to|simply|just|exactly|(?:think|believe) (?:that )?it(?:'s| is)))?"
+    r"(?:not|Not|NOT|are no|n't|n’t|never|anything but|other than|\\neq?|≠"
+    r"|wrong answer is|incorrect answer is)(?:\*\*)?"
+    r"(?: (?:be|equal|equal to|simply|just|exactly|(?:think|believe) (?:that )?it(?:'s| is)))?"
     rf":?{_GAP}$"
 )
-"""Just before an answer."""
-DENIAL = _cue(
-    rf"~(?:,? ?which |,? ?but (?:that|this|it) )?(?:(?:is|was|would be) {_WRONG}|(?:isn't|can(?:no|')t be) "
-    r"|does(?: no|n')t work|fails\b)"
+
+# Just before the words "answer is"
+
+# "I don't think the ", "whether the final "
+DISBELIEF = _cue(
+    r"(?:(?:\bnot|n't) (?:think|believe|true|the case)(?: that)?|\bif|\bwhether)"
+    r" the (?:\w+ )?$"
 )
-"""Just after an answer."""
+# "Without the tax, the ": it answers another question
+SUPPOSITION = _cue(r"\b(?:if|unless|had|without|otherwise)\b[^.\n]*$")
+# "or perhaps the "
+OR_THE_ANSWER = _cue(rf"\b(?:or|alternatively),? (?:{_DOUBT} )?the (?:\w+ )?$")
+
+# Just after an answer
+
+# "▢, which is wrong", "▢ doesn't work"
+DENIAL = _cue(
+    r"~(?:,? ?which |,? ?but (?:that|this|it) )?"
+    rf"(?:(?:is|was|would be) {_WRONG}|(?:isn't|can(?:no|')t be) |does(?: no|n')t work|fails\b)"
+)
+# "▢ or 14", "▢, but it could also be 14"
 SECOND_GUESS = _cue(
-    r"~(?:(?P<unit>[a-z]+) ?)??[,.;(]?~(?:(?:but |though )?(?:it|the answer) (?:could|might|may) (?:also |equally )?be"
-    rf"|\bor(?: else| {_DOUBT})?(?: it(?:'s| is| could be| might be))?|\b{_DOUBT},?(?: it(?:'s| is))?)~(?:\w ?= ?)?"
-    rf"(?P<guess>{_VALUE}(?:[\w{{}}/^%]|\\[a-z%]|[.,]\d)*+)"
+    r"~(?:(?P<unit>[a-z]+) ?)??[,.;(]?~"
+    r"(?:(?:but |though )?(?:it|the answer) (?:could|might|may) (?:also |equally )?be"
+    rf"|\bor(?: else| {_DOUBT})?(?: it(?:'s| is| could be| might be))?"
+    rf"|\b{_DOUBT},?(?: it(?:'s| is))?)"
+    rf"~{_NAME}(?P<guess>{_VALUE_START}(?:[\w{{}}/^%]|\\[a-z%]|[.,]\d)*+)"
     r"(?(unit)(?!~(?!(?P=unit))[a-z]))"  # "90 minutes, or 1.5 hours" says one thing twice
 )
-"""Just after an answer: another is offered beside it."""
+
+# Anywhere after an answer
+
+# "▢. Wait, ▢": the second replaces the first
+CORRECTION = _cue(
+    rf"\b(?:{_WRONG}|wait|actually|mistake|correction|corrected|oops|instead|sorry"
+    r"|scratch that|I mean|no[,.!]|second thought|re-?(?:check|count|comput|calculat|consider))"
+)
+# "▢. That is wrong", "▢. I made a mistake"
 RETRACTION = _cue(
-    rf"\b(?=[tiswna])(?:(?:that|this)(?: answer| result)?(?: is| was|'s) {_WRONG}"
+    r"\b(?=[tiswna])"  # for speed: the first letters of the phrases below
+    rf"(?:(?:that|this)(?: answer| result)?(?: is| was|'s) {_WRONG}"
     r"|(?<!if )I made (?:a mistake|an error)|scratch that|(?:wait|no), (?:no|wait)\b"
     r"|actually,? (?:it(?:'s| is)|no\b|the (?:\w+ )?answer is))"
 )
-"""Anywhere after an answer."""
-MUSING = _cue(r"^\W*(?:let(?: me(?! know)|'s| us)|suppose|assume|try|next)\b|\b(?:don't know|not sure|we need to)\b")
-"""In a sentence that is still working towards an answer."""
-DISBELIEF = _cue(r"(?:(?:\bnot|n't) (?:think|believe|true|the case)(?: that)?|\bif|\bwhether) the (?:\w+ )?$")
-"""Just before "answer is"."""
-SUPPOSITION = _cue(r"\b(?:if|unless|had|without|otherwise)\b[^.\n]*$")
-"""Just before "answer is": it answers another question."""
-OR_THE_ANSWER = _cue(rf"\b(?:or|alternatively),? (?:{_DOUBT} )?the (?:\w+ )?$")
-"""Just before "answer is"."""
-SENTENCE_END = re.compile(
-    r"\n|[.?!](?<![ap]\.m\.)(?<!\bsq\.)(?<!approx\.)(?<![^a-z]!)(?<![^a-z][a-z]!)[*$]{0,2}(?:\s+|$)"  # 5! goes on
+
+# In a sentence
+
+# "Let me try 12", "we need to add 3": it is still working towards an answer
+MUSING = _cue(
+    r"^\W*(?:let(?: me(?! know)|'s| us)|suppose|assume|try|next)\b"
+    r"|\b(?:don't know|not sure|we need to)\b"
 )
+# "Or it is ▢.", "It might also be ▢."
+OPENS_WITH_ALTERNATIVE = _cue(r"\W*(?:or|alternatively|it (?:could|might|may) also)\b")
+
+
+def unless_withdrawn(answer: str, rest: str) -> str:
+    """The answer, unless the text after it denies it or takes it back."""
+    if len(rest) <= SHORTEST_REMARK:
+        return answer
+    if DENIAL.match(rest):
+        raise NoAnswer(NEGATED)
+    if RETRACTION.search(rest):
+        raise NoAnswer(RETRACTED)
+    second = SECOND_GUESS.match(rest)
+    if second:
+        # It may be the same value in another form, which only the comparison can tell.
+        return f"{answer} or {second['guess']}"
+    return answer

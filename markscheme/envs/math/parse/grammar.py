@@ -1,13 +1,22 @@
-"""The upper half of the grammar: lists, relations, sets, brackets and units."""
+"""The upper half of the grammar: lists, relations, sets, units and brackets.
+
+Each method reads the thing that it is named after, out of the things that bind more tightly:
+alternatives, items, item, relation, sets, ratio, quantity, and then `Arithmetic.sum`.
+"""
 
 import re
+from dataclasses import dataclass, field
 from itertools import product
+from typing import NamedTuple
 
+from markscheme.envs.math.limits import OverLimit
 from markscheme.envs.math.parse.arithmetic import Arithmetic, expression
-from markscheme.envs.math.parse.numerals import NUMBER_WORDS
+from markscheme.envs.math.parse.cursor import TOO_MANY_SIGNS
+from markscheme.envs.math.parse.numerals import whole_numbers
 from markscheme.envs.math.parse.tokens import Kind, Token
 from markscheme.envs.math.parse.units import unit_of
 from markscheme.envs.math.parse.values import (
+    EMPTY_SET,
     INFINITY,
     REALS,
     ZERO,
@@ -19,7 +28,6 @@ from markscheme.envs.math.parse.values import (
     Listing,
     Matrix,
     Op,
-    OverLimit,
     Quantity,
     Ratio,
     Relation,
@@ -30,51 +38,83 @@ from markscheme.envs.math.parse.values import (
     Words,
     variables,
 )
+from markscheme.envs.math.vocabulary import NUMBER_WORDS
 
 _MAX_PLUS_MINUS = 4
 _MAX_UNIT_WORDS = 6
+_LONGEST_FUNCTION_NAME = 16  # tokens
+_SET_BUILDER_REACH = 8  # tokens in which its condition must show a relation
 _RELATIONS = ("=", "≈", "≠", "<", "≤", ">", "≥", "∈", "∉")
 _CLOSERS = {"(": (")", "]"), "[": ("]", ")"), "⟨": ("⟩",), "<": (">",)}
 _CURRENCIES = ("¤", "£", "€", "¥", "₹")
-_MARKS = ("degree", "percent")
+_UNIT_SIGNS = ("¢", "¤", "€", "/")
+_MARKS = ("degree", "percent")  # operations in an expression, and units at the end of one
 _ARTICLES = ("a", "an", "the")
-# After a number these change its value or take it back, so they can't be passed over as the name of a thing.
+# Harmless only after a unit, as in "5 feet above ground".
+_PREPOSITIONS = ("below", "above", "under", "over", "off", "to")
+# These end a label, as in "the area is 5".
+_VERBS = ("is", "are", "was", "were", "be", "has", "have")
+_VERBS_OF_AMOUNT = ("needs", "takes", "costs", "gets", "makes", "earns", "pays")
+# After a number these change its value or take it back, so they can't pass for the name of a
+# thing: "5 thirds", "5 maybe", "5 doubled", "5 zillion".
 _NOT_A_NOUN = re.compile(
-    "|".join(NUMBER_WORDS - {"quarter", "quarters"})
-    + r"""|not|no|never|nor|but|if|unless|except|else|otherwise|maybe|perhaps|possibly|probably|either|is|was|isn
-    |wrong|incorrect|false|than|least|most|root|power|factorial|doubled|tripled|halved|twice|divided|multiplied|itself
-    |tens|(?:\w*illion(?:th)?|\w+teenth|\w+tieth|eleventh)s?|bn|[万亿千百]""",
-    re.VERBOSE,
+    "|".join(sorted(NUMBER_WORDS - {"quarter", "quarters"}))
+    + r"|not|no|never|nor|but|if|unless|except|else|otherwise|maybe|perhaps|possibly|probably"
+    r"|either|is|was|isn|wrong|incorrect|false|than|least|most"
+    r"|root|power|factorial|doubled|tripled|halved|twice|divided|multiplied|itself"
+    r"|tens|(?:\w*illion(?:th)?|\w+teenth|\w+tieth|eleventh)s?|bn|[万亿千百]"
 )
-_PREPOSITIONS = ("below", "above", "under", "over", "off", "to")  # harmless only after a unit: "5 feet above ground"
-_VERBS = ("is", "are", "was", "were", "be", "has", "have", "needs", "takes", "costs", "gets", "makes", "earns", "pays")
+# With w for each token that is no sign: w(w)=, w'(w)=, w^{-w}(w)=, w(w>w)=
+_FUNCTION_SHAPE = re.compile(r"w(?:'*|\^\{-w\}|_w)\(-?w+(?:[,=<>≤≥|∩∪]w)*\)(?=[=≈])")
+# The 2 of m^2, the -1 of s^{-1}
+_UNIT_POWER = re.compile(r"-?[0-9]")
+
+
+@dataclass(slots=True)
+class _Reading:
+    """One pass over an item that may hold ± signs."""
+
+    choices: tuple[str, ...] = ()
+    """Which of + and - each ± stands for. Empty in the first pass, where all are +."""
+    met: list[str] = field(default_factory=list)
+    """The ± and ∓ signs so far."""
+
+
+class _Marked(NamedTuple):
+    """An amount, and the ° or % that was split from it."""
+
+    amount: Expr
+    mark: str
 
 
 class Grammar(Arithmetic):
-    """Reads a whole answer."""
+    """Reads a whole answer: `Grammar(tokens).answer()`."""
 
     def __init__(self, tokens: list[Token]) -> None:
         super().__init__(tokens)
-        self.signs: tuple[str, ...] = ()  # what each ± of the current item stands for
-        self.signs_read: list[str] = []
+        self.reading = _Reading()
 
     def answer(self) -> Value:
+        """The value of all the tokens. Raises `Unreadable` if any is left over."""
         value = self.alternatives()
         if self.next.kind is not Kind.END:
             raise self.unexpected()
         return value
 
     def alternatives(self) -> Value:
-        """Lists joined by "or". Each stays a list of its own if it solves a system, as `x = 1, y = 2` does."""
-        groups, joiner = [self.items()], ","
-        while sign := self.accept("or", ";"):
-            joiner = "or" if sign == "or" else joiner
+        """Lists joined by "or" or a semicolon. They are one list, unless one holds together."""
+        groups = [self.items()]
+        joiner = ","
+        while self.next.text in ("or", ";"):
+            if self.take().text == "or":
+                joiner = "or"
             groups.append(self.items())
-        if len(groups) > 1 and any(len({*map(_subject, group)} - {None}) > 1 or _bounds(group) for group in groups):
+        if len(groups) > 1 and any(map(_holds_together, groups)):
             return Listing(tuple(_listed(group, ",") for group in groups), "or")
         return _listed([item for group in groups for item in group], joiner)
 
     def items(self) -> list[Value]:
+        """`1, 2, and 3`."""
         items = self.item()
         while self.accept(",", "and"):
             self.accept("and")
@@ -84,93 +124,110 @@ class Grammar(Arithmetic):
         return items
 
     def item(self) -> list[Value]:
-        """One value, or one for each way to choose its ± signs. The signs are linked if there is a ∓."""
-        outer, start = (self.signs, self.signs_read), self.position
-        self.signs, self.signs_read = (), []
+        """One value, or one for each way to choose its ± signs.
+
+        The first pass counts the signs. The same tokens are then read again for each other choice.
+        """
+        outer = self.reading
+        start = self.position
+        self.reading = _Reading()
         values = [self.relation()]
-        if count := len(self.signs_read):
-            if count > _MAX_PLUS_MINUS:
-                raise OverLimit("it has too many ± signs")
-            choices = [("-",) * count] if "∓" in self.signs_read else list(product("+-", repeat=count))[1:]
-            for self.signs in choices:
-                self.move_to(start)
-                self.signs_read = []
-                values.append(self.relation())
-        self.signs, self.signs_read = outer
+        for choices in _other_choices(self.reading.met):
+            self.move_to(start)
+            self.reading = _Reading(choices)
+            values.append(self.relation())
+        self.reading = outer
         return values
 
     def plus_or_minus(self, sign: str) -> str:
-        upper = not self.signs or self.signs[len(self.signs_read)] == "+"
-        self.signs_read.append(sign)
-        return "+" if upper == (sign == "±") else "-"
+        reading = self.reading
+        choice = reading.choices[len(reading.met)] if reading.choices else "+"
+        reading.met.append(sign)
+        if sign == "±":
+            return choice
+        return "-" if choice == "+" else "+"
 
     def relation(self) -> Value:
-        sides, signs = [self.function_name() or self.sets()], []
-        while sign := self.accept(*_RELATIONS):
-            signs.append(sign)
+        """`x = 5` or `1 < x ≤ 3`."""
+        sides = [self.function_name() or self.sets()]
+        signs = []
+        while self.next.text in _RELATIONS:
+            signs.append(self.take().text)
             sides.append(self.sets())
         return Relation(tuple(sides), tuple(signs)) if signs else sides[0]
 
     def function_name(self) -> Sym | None:
         """`f(x)`, `Var(X)` or `P(X = 2)` before an equals sign. Anywhere else it is a product."""
-        named = self.next.kind in (Kind.LETTER, Kind.WORD)
-        if not named or self.tokens[self.position + 1].text not in ("(", "'", "^", "_"):
+        if self.next.kind not in (Kind.LETTER, Kind.WORD):
             return None
-        ahead = self.tokens[self.position : self.position + 16]
-        shape = "".join("w" if token.kind is not Kind.SIGN else token.text[0] for token in ahead)
-        if match := re.match(r"w(?:'*|\^\{-w\}|_w)\(-?w+(?:[,=<>≤≥|∩∪]w)*\)(?=[=≈])", shape):
-            return Sym("".join(self.take().text for _ in match[0]))
-        return None
+        if self.after_next.text not in ("(", "'", "^", "_"):
+            return None
+        # One character a token, so that a pattern can look ahead.
+        tokens = self.ahead(_LONGEST_FUNCTION_NAME)
+        shape = "".join(token.text[0] if token.kind is Kind.SIGN else "w" for token in tokens)
+        match = _FUNCTION_SHAPE.match(shape)
+        if not match:
+            return None
+        return Sym("".join(self.take().text for _ in range(match.end())))
 
     def sets(self) -> Value:
+        """`A ∪ B ∪ C`, with one sign throughout."""
         value = self.ratio()
-        if not (sign := self.accept("∪", "∩", "∖", "-")):
+        sign = self.accept("∪", "∩", "∖", "-")
+        if not sign:
             return value
         parts = [value, self.ratio()]
         while self.accept(sign):
             parts.append(self.ratio())
-        return SetOp(tuple(parts), sign.replace("-", "∖"))
+        return SetOp(tuple(parts), "∖" if sign == "-" else sign)
 
     def ratio(self) -> Value:
+        """`2 : 3`, or quantities side by side, as in `2 hours 30 minutes`."""
         parts = [self.quantity()]
-        if isinstance(parts[0], Quantity) and self.next.kind is Kind.NUMBER:
-            while self.next.kind is Kind.NUMBER and isinstance(parts[-1], Quantity):
-                parts.append(self.quantity())
+        while self.next.kind is Kind.NUMBER and isinstance(parts[-1], Quantity):
+            parts.append(self.quantity())
+        if len(parts) > 1:
             return Compound(tuple(parts))
         while self.accept(":"):
             parts.append(self.quantity())
         return parts[0] if len(parts) == 1 else Ratio(tuple(map(expression, parts)))
 
     def quantity(self) -> Value:
+        """A sum with its unit, or what stands alone: words, a time, or a numeral in a base."""
         kind, text = self.next
-        if kind is Kind.WORD or (text in ("a", "A") and self.tokens[self.position + 1].kind is Kind.WORD):
+        if kind is Kind.WORD or (text in ("a", "A") and self.after_next.kind is Kind.WORD):
             return self.words()
         if kind is Kind.CLOCK:
-            meridiem = re.sub("[^ap]", "", self.take().text.lower())
-            return Clock(tuple(map(int, re.findall(r"\d+", text))), meridiem)
+            return _clock(self.take().text)
         if kind is Kind.BASED:
-            digits, _, base = self.take().text.partition("_")
-            return Based(digits.strip().lstrip("0") or "0", int(base.strip("{( )}")))
-        unit: list[str | int] = [*self.currency()]
-        amount = self.sum()
-        if isinstance(amount, Expr) and (lifted := _without_mark(amount)):
-            amount, unit = lifted[0], [*unit, lifted[1]]
-        unit += self.unit_words()
-        if unit and unit[0] in _PREPOSITIONS:
-            raise Unreadable(f"'{unit[0]}' is out of place")
-        return Quantity(amount, unit_of(unit)) if unit else amount
+            return _based(self.take().text)
 
-    def currency(self) -> list[str]:
-        """A currency sign before a number, even behind a minus."""
-        if self.next.text == "-" and (following := self.tokens[self.position + 1]).text in _CURRENCIES:
-            self.rewrite(2, following, self.next)
-        return [sign.replace("¤", "$")] if (sign := self.accept(*_CURRENCIES)) else []
+        unit = self.currency()
+        amount = self.sum()
+        marked = _split_mark(amount)
+        if marked:
+            amount = marked.amount
+            unit.append(marked.mark)
+        unit += self.unit_words()
+        if not unit:
+            return amount
+        if unit[0] in _PREPOSITIONS:
+            raise Unreadable(f"'{unit[0]}' is out of place")
+        return Quantity(amount, unit_of(unit))
+
+    def currency(self) -> list[str | int]:
+        """The currency sign before a number, if there is one, as the start of its unit."""
+        if self.next.text == "-" and self.after_next.text in _CURRENCIES:
+            self.rewrite(2, self.after_next, self.next)  # -$5 is $-5
+        sign = self.accept(*_CURRENCIES)
+        return [sign.replace("¤", "$")] if sign else []
 
     def unit_words(self) -> list[str | int]:
+        """The words and powers after a number, as `unit_of` takes them."""
         words: list[str | int] = []
         while True:
             kind, text = self.next
-            if kind is Kind.WORD or text in ("¢", "¤", "€", "/"):
+            if kind is Kind.WORD or text in _UNIT_SIGNS:
                 if _NOT_A_NOUN.fullmatch(text) or len(words) == _MAX_UNIT_WORDS:
                     raise self.unexpected()
                 words.append(self.take().text.replace("¤", "$"))
@@ -179,30 +236,39 @@ class Grammar(Arithmetic):
                 self.expect("⟯")
             elif words and self.accept("^"):
                 power = self.label()
-                if not re.fullmatch(r"-?[0-9]", power):
+                if not _UNIT_POWER.fullmatch(power):
                     raise Unreadable("a unit has an odd power")
                 words.append(int(power))
-            elif not (words and self.accept(".", "*")):
+            elif words and text in (".", "*"):  # "ft." and "N*m"
+                self.take()
+            else:
                 return words
 
     def words(self) -> Words:
+        """An answer in words, or a label. "Maximum: 3" and "maximum is 3" read as `maximum = 3`."""
         words = [self.take().text.lower()]
-        while self.next.kind is Kind.WORD or (
-            self.next.text == "-" and self.tokens[self.position + 1].kind is Kind.WORD
-        ):
+        while self.next.kind is Kind.WORD or self.at_hyphen():
             words.append(self.take().text)
-        if words[-1] in _VERBS and self.next.kind is not Kind.END:
+
+        ends_in_verb = words[-1] in _VERBS or words[-1] in _VERBS_OF_AMOUNT
+        if ends_in_verb and self.next.kind is not Kind.END:
+            words.pop()
             self.move_to(self.position - 1)
             self.rewrite(1, Token(Kind.SIGN, ":"))
-            words.pop()
-        if self.next.text in (":", "="):  # a label, as in "Maximum: 3"
-            if not words or any(_NOT_A_NOUN.fullmatch(word) or word in _PREPOSITIONS for word in words):
+        if self.next.text in (":", "="):
+            if not _is_label(words):
                 raise self.unexpected()
             self.rewrite(1, Token(Kind.SIGN, "="))
-        return Words(" ".join(word for word in words if word not in (*_ARTICLES, "-")) or words[0])
+        kept = [word for word in words if word not in _ARTICLES and word != "-"]
+        return Words(" ".join(kept) or words[0])
+
+    def at_hyphen(self) -> bool:
+        """Whether a minus follows that only joins two words."""
+        return self.next.text == "-" and self.after_next.kind is Kind.WORD
 
     def structure(self) -> Value:
-        outer, self.inside_bars = self.inside_bars, False
+        was_inside_bars = self.inside_bars
+        self.inside_bars = False
         opener = self.expect("{", "⦃", "⟦", "∅", "ℝ", *_CLOSERS)
         if opener in _CLOSERS:
             value = self.bracketed(opener)
@@ -212,13 +278,16 @@ class Grammar(Arithmetic):
             value = self.members("⦄")
         elif opener == "⟦":
             value = self.matrix()
+        elif opener == "ℝ":
+            value = self.reals()
         else:
-            value = Listing((), "{}") if opener == "∅" else self.reals()
-        self.inside_bars = outer
+            value = EMPTY_SET
+        self.inside_bars = was_inside_bars
         return value
 
     def bracketed(self, opener: str) -> Value:
-        read = self.sets if opener == "<" else self.relation
+        """A tuple, an interval, or one value in brackets."""
+        read = self.sets if opener == "<" else self.relation  # in <1, 2>, the > is no relation
         items = [read()]
         while self.accept(",", ";"):
             items.append(read())
@@ -227,38 +296,42 @@ class Grammar(Arithmetic):
             return Bracketed(tuple(items), "⟨⟩" if opener == "<" else brackets)
         if brackets not in ("()", "[]"):
             raise Unreadable("its brackets don't match")
-        return _as_factor(items[0])
+        return _restore_mark(items[0])
 
     def group(self) -> Value:
-        """Plain braces group one value. Around none or several they are a set, typed without backslashes."""
+        """One value in plain braces. Around none or several, they are a set's, typed loosely."""
         if self.next.text == "}" or self.at_set_builder():
             return self.members("}")
         items = [self.relation()]
         while self.accept(","):
             items.append(self.relation())
         self.expect("}")
-        return _as_factor(items[0]) if len(items) == 1 else Listing(tuple(items), "{}")
+        return _restore_mark(items[0]) if len(items) == 1 else Listing(tuple(items), "{}")
 
     def at_set_builder(self) -> bool:
-        """At `x | x > 0` or `x ∈ ℝ : x > 0`."""
-        ahead = [token.text for token in self.tokens[self.position + 1 : self.position + 8]]
-        ahead = ahead[2:] if ahead[:2] in (["∈", "ℝ"], ["∈", "R"]) else ahead
-        return self.next.kind is Kind.LETTER and ahead[0] in ("|", ":") and any(sign in ahead for sign in _RELATIONS)
+        """Whether `x | x > 0` or `x ∈ ℝ : x > 0` follows."""
+        if self.next.kind is not Kind.LETTER:
+            return False
+        texts = [token.text for token in self.ahead(_SET_BUILDER_REACH)[1:]]
+        if texts[:2] in (["∈", "ℝ"], ["∈", "R"]):
+            texts = texts[2:]
+        return texts[0] in ("|", ":") and any(sign in texts for sign in _RELATIONS)
 
     def members(self, closer: str) -> Value:
+        """The inside of a set. Of `x | x > 0`, only the condition is kept."""
         if self.accept(closer):
-            return Listing((), "{}")
+            return EMPTY_SET
         if self.at_set_builder():
             while not self.accept("|", ":"):
                 self.take()
             value = self.alternatives()
         else:
-            value = self.alternatives()
-            value = Listing(value.items if isinstance(value, Listing) and value.joiner != "{}" else (value,), "{}")
+            value = _as_set(self.alternatives())
         self.expect(closer)
         return value
 
     def reals(self) -> Value:
+        """What follows ℝ: nothing, or the `^+` of the positive reals."""
         if not self.accept("^", "_"):
             return REALS
         if self.label() not in ("+", ">0"):
@@ -266,11 +339,15 @@ class Grammar(Arithmetic):
         return Bracketed((ZERO, INFINITY), "()")
 
     def matrix(self) -> Matrix:
-        rows: list[list[Expr]] = [[expression(self.sum())]]
-        while (sign := self.expect("&", "⏎", "⟧")) != "⟧":
+        """The inside of `⟦1 & 2 ⏎ 3 & 4⟧`."""
+        rows: list[list[Expr]] = [[]]
+        while True:
+            rows[-1].append(expression(self.sum()))
+            sign = self.expect("&", "⏎", "⟧")
+            if sign == "⟧":
+                break
             if sign == "⏎":
                 rows.append([])
-            rows[-1].append(expression(self.sum()))
         if len({len(row) for row in rows}) > 1:
             raise Unreadable("the rows of its matrix differ in length")
         return Matrix(tuple(entry for row in rows for entry in row), len(rows[0]))
@@ -280,30 +357,66 @@ def _listed(items: list[Value], joiner: str) -> Value:
     return items[0] if len(items) == 1 else Listing(tuple(items), joiner)
 
 
-def _subject(item: Value) -> Value | None:
-    return item.items[0] if isinstance(item, Relation) else None
+def _as_set(inside: Value) -> Listing:
+    if isinstance(inside, Listing) and inside.joiner != "{}":
+        return Listing(inside.items, "{}")
+    return Listing((inside,), "{}")
 
 
-def _bounds(group: list[Value]) -> bool:
-    """Whether these are conditions that hold together, as in `x > 0 and x ≠ 1`."""
-    return len(group) > 1 and all(isinstance(item, Relation) and "=" not in item.signs for item in group)
+def _holds_together(group: list[Value]) -> bool:
+    """Whether the items are one solution, as `x = 1, y = 2` and `x > 0 and x ≠ 1` are."""
+    relations = [item for item in group if isinstance(item, Relation)]
+    subjects = {relation.items[0] for relation in relations}
+    inequalities = [relation for relation in relations if "=" not in relation.signs]
+    return len(subjects) > 1 or (len(group) > 1 and len(inequalities) == len(group))
 
 
-def _without_mark(value: Expr) -> tuple[Expr, str] | None:
-    """Split a final ° or % from its amount. In a sum or a function it stays a factor."""
+def _other_choices(signs: list[str]) -> list[tuple[str, ...]]:
+    """Each way to choose these ± signs, apart from the first, in which all are +."""
+    if not signs:
+        return []
+    if len(signs) > _MAX_PLUS_MINUS:
+        raise OverLimit(TOO_MANY_SIGNS)
+    if "∓" in signs:  # which says that they all change together
+        return [("-",) * len(signs)]
+    return list(product("+-", repeat=len(signs)))[1:]
+
+
+def _is_label(words: list[str]) -> bool:
+    """Whether words only name the value after them: "maximum" does, and "at most" does not."""
+    if not words:
+        return False
+    return not any(_NOT_A_NOUN.fullmatch(word) or word in _PREPOSITIONS for word in words)
+
+
+def _clock(text: str) -> Clock:
+    meridiem = "".join(letter for letter in text.lower() if letter in "ap")
+    return Clock(whole_numbers(text), meridiem)
+
+
+def _based(text: str) -> Based:
+    digits, _, base = text.partition("_")
+    return Based(digits.strip().lstrip("0") or "0", int(base.strip("{( )}")))
+
+
+def _split_mark(value: Value) -> _Marked | None:
+    """Split a final ° or % from its amount. In a sum or a function it stays an operation."""
     if not isinstance(value, Op):
         return None
     if value.name in _MARKS:
-        return value.args[0], value.name
-    if value.name in ("neg", "mul", "inv") and (inner := _without_mark(value.args[-1])):
-        others = value.args[:-1]
-        if not any(map(_without_mark, others)) and not variables(value):
-            return Op(value.name, (*others, inner[0])), inner[1]
-    return None
+        return _Marked(value.args[0], value.name)
+    if value.name not in ("neg", "mul", "inv"):
+        return None
+    # In -1/2°, the mark was read as part of the last factor and belongs to the whole.
+    last = _split_mark(value.args[-1])
+    others = value.args[:-1]
+    if not last or any(map(_split_mark, others)) or variables(value):
+        return None
+    return _Marked(Op(value.name, (*others, last.amount)), last.mark)
 
 
-def _as_factor(value: Value) -> Value:
-    """Put back the ° or % of a value in brackets, as in `\\sin(30°)`."""
+def _restore_mark(value: Value) -> Value:
+    """Make an operation again of the ° or % of a value in brackets, as in `sin(30°)`."""
     if isinstance(value, Quantity) and isinstance(value.amount, Expr):
         for mark in _MARKS:
             if value.unit == {(mark, 1)}:

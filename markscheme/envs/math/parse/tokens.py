@@ -4,63 +4,82 @@ import re
 from enum import Enum, auto
 from typing import NamedTuple
 
-from markscheme.envs.math.parse.notation import WORD_MARK
-from markscheme.envs.math.parse.numerals import NUMBER_WORDS, NUMERAL
-from markscheme.envs.math.parse.units import UNIT_WORDS
+from markscheme.envs.math.parse.numerals import NUMERAL
+from markscheme.envs.math.parse.rewrites import WORD_MARK
+from markscheme.envs.math.vocabulary import (
+    FUNCTIONS,
+    LETTER_WORDS,
+    NUMBER_WORDS,
+    SIGN_WORDS,
+    UNIT_WORDS,
+    is_word,
+)
 
 
 class Kind(Enum):
-    NUMBER = auto()
-    MIXED = auto()
-    BASED = auto()
-    CLOCK = auto()
-    LETTER = auto()
-    WORD = auto()
-    FUNCTION = auto()
-    COMMAND = auto()
-    SIGN = auto()
+    """What a token is."""
+
+    NUMBER = auto()  # 1.5
+    MIXED = auto()  # 2 1/2
+    BASED = auto()  # 52_8
+    CLOCK = auto()  # 3:15 pm
+    LETTER = auto()  # x, π, ∞
+    WORD = auto()  # apples, cm
+    FUNCTION = auto()  # sin
+    COMMAND = auto()  # \frac, or one that we don't know
+    SIGN = auto()  # +, (, or
     END = auto()
 
 
 class Token(NamedTuple):
+    """One piece of an answer. A function or a command has no backslash here."""
+
     kind: Kind
     text: str
 
 
-_TRIGONOMETRIC = ("sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh")
-_PLAIN = ("exp", "ln", "log", "lg", "abs", "floor", "ceil", "min", "max", "gcd", "lcm", "cbrt")
-FUNCTIONS = {name: name for name in (*_TRIGONOMETRIC, *_PLAIN)} | {"cosec": "csc", "tg": "tan", "ctg": "cot"}
-FUNCTIONS |= {f"{arc}{name}": f"a{name}" for name in _TRIGONOMETRIC for arc in ("a", "arc")}
-_NAMED = {name: Token(Kind.SIGN, name) for name in ("or", "and", "mod")} | {
-    "sqrt": Token(Kind.SIGN, "√"),
-    "plus": Token(Kind.SIGN, "+"),
-    **dict.fromkeys(("minus", "negative"), Token(Kind.SIGN, "-")),
-    **dict.fromkeys(("infinity", "inf", "oo"), Token(Kind.LETTER, "∞")),
-    "pi": Token(Kind.LETTER, "π"),
-    "theta": Token(Kind.LETTER, "θ"),
-}
-MATH_WORDS = frozenset([*FUNCTIONS, *_NAMED])
-_SHORT_WORDS = frozenset(["no", "not", "is", "of", "to", "if", "up", "for", "all", "any", "the"])
+_NAMED = {word: Token(Kind.SIGN, sign) for word, sign in SIGN_WORDS.items()}
+_NAMED |= {word: Token(Kind.LETTER, letter) for word, letter in LETTER_WORDS.items()}
+_STARTS_ANOTHER_VALUE = ("=", "≈", ",", "or", "and")
+_ONE_LETTER_UNITS = "mgshL"
 
-_TOKEN = re.compile(
-    rf"""(?P<space>\ *)(?:
-      (?P<CLOCK>(?<![:\d])\d\d?(?:(?:\ ?:\ ?[0-5]\d){{0,2}}[\ {WORD_MARK}]*(?i:[ap]\.?\ ?{WORD_MARK}?m\b\.?)
-                               |(?::[0-5]\d){{1,2}}(?![\d:.^√π\\])))
-    | (?P<BASED>(?:[0-9][0-9A-Z]*(?:\.[0-9]+)?(?<![A-Z])\ ?_(?:\d\d?|\{{\ ?\(?\d\d?\)?\ ?\}})
-                  |{WORD_MARK}?[0-9A-F]{{2,}}\ ?_\{{?1[1-6]\}}?)(?![\^\d]))
-    | (?P<MIXED>[0-9]+\ (?:and\ )?[0-9]+/[0-9]+(?![\d.^]))
-    | (?P<NUMBER>{NUMERAL})
-    | (?P<marked>{WORD_MARK}?)(?P<letters>[a-zA-Z]+)
-    | \\(?P<command>[a-zA-Z]+)
-    | (?P<other>(?u:[^\W\d_a-zA-Z]){{2,}}(?<![α-ωΑ-Ωℝℤℕℚℂ])|\S)
-    )""",
-    re.VERBOSE | re.ASCII,
+_CLOCK = (
+    r"(?<![:\d])\d\d?"
+    rf"(?:(?: ?: ?[0-5]\d){{0,2}}[ {WORD_MARK}]*(?i:[ap]\.? ?{WORD_MARK}?m\b\.?)"  # 3 p.m.
+    r"|(?::[0-5]\d){1,2}(?![\d:.^√π\\]))"  # 3:15, but not the ratio 3:15√2
 )
-_COMMA_GROUPS = re.compile(r"(?<![\d.^_])(?<!\d,)[1-9]\d{0,2}(?:(?:,\d{3})+|(?:,\d\d)+,\d{3})(?!\d|,\d)|[(\[⦃⟨)\]⦄⟩]")
+_BASED = (
+    r"(?:[0-9][0-9A-Z]*(?:\.[0-9]+)?(?<![A-Z]) ?_(?:\d\d?|\{ ?\(?\d\d?\)? ?\})"  # 52_8
+    rf"|{WORD_MARK}?[0-9A-F]{{2,}} ?_\{{?1[1-6]\}}?)"  # FF_{16}
+    r"(?![\^\d])"
+)
+# One token. A group in capitals is named for its `Kind`.
+_TOKEN = re.compile(
+    r"(?P<space> *)"
+    rf"(?:(?P<CLOCK>{_CLOCK})"
+    rf"|(?P<BASED>{_BASED})"
+    r"|(?P<MIXED>[0-9]+ (?:and )?[0-9]+/[0-9]+(?![\d.^]))"  # 2 1/2, 2 and 1/2
+    rf"|(?P<NUMBER>{NUMERAL})"
+    rf"|(?P<marked>{WORD_MARK}?)(?P<letters>[a-zA-Z]+)"
+    r"|\\(?P<command>[a-zA-Z]+)"
+    r"|(?P<other>(?u:[^\W\d_a-zA-Z]){2,}(?<![α-ωΑ-Ωℝℤℕℚℂ])|\S))",  # 苹果, or one character
+    re.ASCII,
+)
+# 1,200,000 or the Indian 12,00,000, and each bracket so that they can be counted
+_COMMA_GROUPS = re.compile(
+    r"(?<![\d.^_])(?<!\d,)[1-9]\d{0,2}(?:(?:,\d{3})+|(?:,\d\d)+,\d{3})(?!\d|,\d)"
+    r"|[(\[⦃⟨)\]⦄⟩]"
+)
+_DEPTH_CHANGE = dict.fromkeys("([⦃⟨", 1) | dict.fromkeys(")]⦄⟩", -1)
+# 1 200 000
 _SPACE_GROUPS = re.compile(r"(?<![\d.^_/])[1-9]\d{0,2}(?: \d{3})+(?![\d/])")
+# "xsinx", "npi", "pir"
 _GLUED_FUNCTION = re.compile(r"([a-z]?)(sqrt|sin|cos|tan|log|ln)([xyzθ]?)|([a-z]?)(pi)([ir]?)")
-_AFTER_UNIT = re.compile(r"\.? *(?:\^\{?-?\d\}?)? *(?:$|[,;)\]⦄=≈]|/ *\ue000?[a-z]|\ue000?[a-z]{2}|(?<= )\d)")
-_WORD_SHAPE = re.compile(r"(?=.*[aeiouyAEIOU])[A-Z]?[a-z]+")
+# What may follow a unit: perhaps "^2", and then the end, ")", "/s", a word or another number
+_AFTER_UNIT = re.compile(
+    r"\.? *(?:\^\{?-?\d\}?)? *"
+    rf"(?:$|[,;)\]⦄=≈]|/ *{WORD_MARK}?[a-z]|{WORD_MARK}?[a-z]{{2}}|(?<= )\d)"
+)
 
 
 def tokenise(text: str, *, thousands: bool = True) -> list[Token]:
@@ -69,80 +88,104 @@ def tokenise(text: str, *, thousands: bool = True) -> list[Token]:
         text = _join_thousands(text)
     if " " in text:
         text = _SPACE_GROUPS.sub(lambda match: match[0].replace(" ", ""), text)
+
     tokens: list[Token] = []
-    algebraic = False  # whether the value being read holds a variable
+    has_variable = False  # in the value being read. If so, `m` is another variable and no unit.
     for match in _TOKEN.finditer(text):
         group = str(match.lastgroup)
         found = match[group]
         if group == "letters":
-            tokens += _letters(match, tokens[-1] if tokens and not algebraic else None)
+            amount = tokens[-1] if tokens and not has_variable else None
+            tokens += _letters(match, amount)
         elif group == "command":
-            name = FUNCTIONS.get(found)
-            tokens.append(Token(Kind.FUNCTION, name) if name else _NAMED.get(found, Token(Kind.COMMAND, found)))
+            tokens.append(_named(found) or Token(Kind.COMMAND, found))
         elif group == "other":
             tokens.append(Token(_kind_of_character(found), found))
         else:
             tokens.append(Token(Kind[group], found.replace(WORD_MARK, "")))
-        kind, last = tokens[-1]
-        algebraic = (algebraic or (kind is Kind.LETTER and last != "π")) and last not in ("=", "≈", ",", "or", "and")
+
+        last = tokens[-1]
+        if last.text in _STARTS_ANOTHER_VALUE:
+            has_variable = False
+        elif last.kind is Kind.LETTER and last.text != "π":
+            has_variable = True
     return tokens
 
 
-def is_word(letters: str) -> bool:
-    """Whether a run of letters reads as a word. Products such as `abc` and `xyz` run in alphabetical order."""
-    if letters.lower() in _SHORT_WORDS:
-        return True
-    if len(letters) < 3 or not _WORD_SHAPE.fullmatch(letters):
-        return False
-    return len(letters) > 4 or letters[0].isupper() or list(letters) != sorted(set(letters))
+def _named(name: str) -> Token | None:
+    """The function, sign or constant with this name, if there is one."""
+    if name in FUNCTIONS:
+        return Token(Kind.FUNCTION, FUNCTIONS[name])
+    return _NAMED.get(name)
 
 
 def _letters(match: re.Match[str], amount: Token | None) -> list[Token]:
-    """Read a run of letters. `amount` is the token before it, unless a variable is near."""
-    letters, marked = match["letters"], bool(match["marked"])
+    """Read a run of letters. `amount` is the token before it, if that could take a unit."""
+    letters = match["letters"]
     lower = letters.lower()
     if lower in UNIT_WORDS and amount and _is_unit(match, amount):
         return [Token(Kind.WORD, lower)]
-    if lower in FUNCTIONS:
-        return [Token(Kind.FUNCTION, FUNCTIONS[lower])]
-    if lower in _NAMED:
-        return [_NAMED[lower]]
-    if len(letters) > 2 and (glued := _GLUED_FUNCTION.fullmatch(letters)) and not marked:
-        parts = filter(None, glued.groups())
-        return [_NAMED.get(part) or Token(Kind.FUNCTION if part in FUNCTIONS else Kind.LETTER, part) for part in parts]
-    known = len(letters) > 3 and (lower in UNIT_WORDS or lower in NUMBER_WORDS)
-    glued_to_digits = len(letters) <= 4 and not match["space"] and match.string[: match.start()][-1:].isdigit()
-    if len(letters) > 1 and (marked or known or (is_word(letters) and not glued_to_digits)):
+    named = _named(lower)
+    if named:
+        return [named]
+    if len(letters) > 2 and not match["marked"]:
+        glued = _GLUED_FUNCTION.fullmatch(letters)
+        if glued:
+            return [_named(part) or Token(Kind.LETTER, part) for part in glued.groups() if part]
+    if len(letters) > 1 and _is_word_here(match):
         return [Token(Kind.WORD, lower)]
     return [Token(Kind.LETTER, letter) for letter in letters]
 
 
+def _is_word_here(match: re.Match[str]) -> bool:
+    """Whether letters are a word where they stand: `2 bay` has one, and `2bay` is a product."""
+    if match["marked"]:
+        return True
+    letters = match["letters"]
+    lower = letters.lower()
+    if len(letters) > 3 and (lower in UNIT_WORDS or lower in NUMBER_WORDS):
+        return True
+    touches_digit = not match["space"] and match.string[: match.start()][-1:].isdigit()
+    if touches_digit and len(letters) <= 4:
+        return False
+    return is_word(letters)
+
+
 def _is_unit(match: re.Match[str], amount: Token) -> bool:
-    """Whether letters that spell a unit are one here: `5 m` and `5cm` have units, and `5m` and `5cm + 1` don't."""
-    if amount.kind is Kind.WORD or amount.text in ("/", "*"):
-        return bool(match["marked"]) or match.string[: match.start()].rstrip(" /*")[-1:].isalpha()
-    if (amount.kind is Kind.SIGN and amount.text not in "})]") or amount.kind in (Kind.FUNCTION, Kind.COMMAND):
+    """Whether letters that spell a unit are one here: in `5 m` and `5cm`, not `5m` or `5cm + 1`."""
+    letters = match["letters"]
+    if amount.kind is Kind.WORD or amount.text in ("/", "*"):  # the s of m/s, but not of 5/s
+        before = match.string[: match.start()].rstrip(" /*")
+        return bool(match["marked"]) or before[-1:].isalpha()
+    if amount.kind is Kind.SIGN and amount.text not in "})]":
+        return False
+    if amount.kind in (Kind.FUNCTION, Kind.COMMAND):
         return False
     if match["marked"]:
-        return match["letters"] != "k"  # more often a thousand than a kelvin
-    if len(match["letters"]) == 1 and not (match["space"] and amount.kind is Kind.NUMBER and match[0][-1] in "mgshL"):
-        return False
+        return letters != "k"  # more often a thousand than a kelvin
+    if len(letters) == 1:
+        apart_from_number = match["space"] and amount.kind is Kind.NUMBER
+        if not (apart_from_number and letters in _ONE_LETTER_UNITS):
+            return False
     return bool(_AFTER_UNIT.match(match.string, match.end()))
 
 
 def _kind_of_character(text: str) -> Kind:
-    if text in ("∞", "…") or (len(text) == 1 and "Α" <= text <= "ω"):
+    is_greek = len(text) == 1 and "Α" <= text <= "ω"
+    if is_greek or text in ("∞", "…"):
         return Kind.LETTER
     return Kind.WORD if text.isalpha() and text not in "ℝℤℕℚℂ" else Kind.SIGN
 
 
 def _join_thousands(text: str) -> str:
-    """Inside brackets a comma separates, as in `(12,345)`, unless what follows it starts with a zero."""
+    """Drop the commas that group digits. In brackets a comma separates, as in `(12,345)`."""
     depth = 0
 
     def join(match: re.Match[str]) -> str:
         nonlocal depth
-        depth += (match[0] in "([⦃⟨") - (match[0] in ")]⦄⟩")
-        return match[0].replace(",", "") if depth <= 0 or ",0" in match[0] else match[0]
+        found = match[0]
+        depth += _DEPTH_CHANGE.get(found, 0)
+        # No item starts with a zero, so `(12,045)` holds one number.
+        return found.replace(",", "") if depth <= 0 or ",0" in found else found
 
     return _COMMA_GROUPS.sub(join, text)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import NamedTuple
 
 
 class Unreadable(Exception):
@@ -13,12 +14,10 @@ class UnknownNotation(Unreadable):
     """The text may be good mathematics, but our grammar doesn't know it."""
 
 
-class OverLimit(Exception):
-    """The text is too long or too deep to read, or its value too large to work out."""
-
-
 @dataclass(frozen=True, slots=True)
 class Num:
+    """An exact number."""
+
     value: Fraction
 
 
@@ -44,6 +43,8 @@ Unit = frozenset[tuple[str, int]]
 
 @dataclass(frozen=True, slots=True)
 class Quantity:
+    """An amount with a unit, as in 5 cm, $5 or 5 apples."""
+
     amount: "Value"
     unit: Unit
 
@@ -65,6 +66,8 @@ class Based:
 
 @dataclass(frozen=True, slots=True)
 class Ratio:
+    """Terms with colons between them, as in 2 : 3."""
+
     items: tuple[Expr, ...]
 
 
@@ -74,10 +77,13 @@ class Clock:
 
     parts: tuple[int, ...]
     meridiem: str
+    """The a of a.m., the p of p.m., or nothing."""
 
 
 @dataclass(frozen=True, slots=True)
 class Words:
+    """An answer or a label in words, in lower case and without articles."""
+
     text: str
 
 
@@ -95,6 +101,7 @@ class Bracketed:
 
     items: tuple["Value", ...]
     brackets: str
+    """The opening and the closing one, as in "(]"."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,7 +130,7 @@ class Relation:
 
 @dataclass(frozen=True, slots=True)
 class SetOp:
-    """The union, intersection or difference of sets."""
+    """The union ∪, intersection ∩ or difference ∖ of sets."""
 
     items: tuple["Value", ...]
     sign: str
@@ -134,32 +141,68 @@ Value = Expr | Container | Quantity | Based | Clock | Words | Option
 
 CONSTANTS = frozenset("πei∞")
 ZERO = Num(Fraction(0))
+ONE = Num(Fraction(1))
+MINUS_ONE = Num(Fraction(-1))
+TEN = Num(Fraction(10))
 INFINITY = Sym("∞")
 MINUS_INFINITY = Op("neg", (INFINITY,))
 REALS = Bracketed((MINUS_INFINITY, INFINITY), "()")
+EMPTY_SET = Listing((), "{}")
+
+
+class Quotient(NamedTuple):
+    """The two numerals of a fraction as it was written, before any cancelling."""
+
+    top: Fraction
+    bottom: Fraction
+
+    @property
+    def has_whole_terms(self) -> bool:
+        """True of 6/4, and not of 1.5/4."""
+        return self.top.denominator == 1 and self.bottom.denominator == 1
 
 
 def op(name: str, *args: Expr) -> Op:
+    """The operation on these arguments."""
     return Op(name, args)
 
 
 def negative(value: Expr) -> Expr:
-    return Num(-value.value) if isinstance(value, Num) and value.value >= 0 else op("neg", value)
+    """`-value`. A numeral takes one minus into itself, so that -5 is a number."""
+    if isinstance(value, Num) and value.value >= 0:
+        return Num(-value.value)
+    return op("neg", value)
 
 
 def minus(left: Expr, right: Expr) -> Op:
+    """`left - right`."""
     return op("add", left, negative(right))
 
 
 def over(top: Expr, bottom: Expr) -> Op:
+    """`top / bottom`."""
     return op("mul", top, op("inv", bottom))
+
+
+def as_quotient(value: Value) -> Quotient | None:
+    """The top and the bottom, if the value is one numeral over another."""
+    match value:
+        case Op("mul", (Num(top), Op("inv", (Num(bottom),)))):
+            return Quotient(top, bottom)
+    return None
+
+
+def amount_of(value: Value) -> Value:
+    """The value without its unit, if it has one."""
+    return value.amount if isinstance(value, Quantity) else value
 
 
 def walk(value: Value) -> Iterator[Value]:
     """The value and every value inside it."""
     pending = [value]
     while pending:
-        yield (value := pending.pop())
+        value = pending.pop()
+        yield value
         if isinstance(value, Op):
             pending += value.args
         elif isinstance(value, Container):
@@ -171,10 +214,12 @@ def walk(value: Value) -> Iterator[Value]:
 
 
 def variables(value: Value) -> set[str]:
+    """The names in the value, apart from `CONSTANTS`."""
     return {part.name for part in walk(value) if isinstance(part, Sym)} - CONSTANTS
 
 
 def renamed(value: Expr, names: Mapping[str, str]) -> Expr:
+    """The expression with each of these names replaced, all at once."""
     if isinstance(value, Op):
         return Op(value.name, tuple(renamed(arg, names) for arg in value.args))
     return Sym(names.get(value.name, value.name)) if isinstance(value, Sym) else value
