@@ -1,4 +1,7 @@
-"""Loading the model and the engine, and putting them together as a trainer or as a sampler alone."""
+"""Loading the model and the engine, and putting them together as a trainer or a sampler alone.
+
+This imports TRL, so import it only once there is a `Setup`.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -20,11 +23,12 @@ from markscheme.trainer.generation.engine import Engine
 from markscheme.trainer.generation.transformers import TransformersEngine
 from markscheme.trainer.grpo import Trainer
 from markscheme.trainer.memory import Budget, is_out_of_memory
-from markscheme.trainer.model_folders import make_savable
+from markscheme.trainer.model_folders import loading_options, make_savable
 from markscheme.trainer.passes import Passes
-from markscheme.trainer.prompts import Problem
+from markscheme.trainer.prompts import Problem, with_steps
 from markscheme.trainer.rollouts import Rollouts
 from markscheme.trainer.sampler import Sampler
+from markscheme.trainer.setup import Setup
 from markscheme.trainer.speedups.early_scoring import is_bundled
 from markscheme.trainer.speedups.models import can_share
 from markscheme.trainer.speedups.packing import allow_packing
@@ -32,7 +36,6 @@ from markscheme.trainer.trl_private import Weights
 
 if TYPE_CHECKING:
     from markscheme.trainer.generation.vllm_local import LocalVllm
-    from markscheme.trainer.setup import Setup
 
 
 class Policy(NamedTuple):
@@ -43,28 +46,35 @@ class Policy(NamedTuple):
     open_model: Callable[[], AbstractContextManager[Any]]
 
 
-def build_trainer(setup: "Setup", problems: Sequence[Problem]) -> Trainer:
-    config, budget = setup.config, setup.plan_memory(training=True)
+def build_trainer(setup: Setup, problems: Sequence[Problem]) -> Trainer:
+    """A trainer that is ready to run on these problems."""
+    config = with_steps(setup.config, len(problems))
+    budget = setup.plan_memory(training=True)
     splits_steps = _can_split_steps(setup)
     rows = None if splits_steps else _equal_rows(setup, budget)
-    setup.arguments = arguments = grpo_arguments(config, setup.choice.vllm, rows)
-    if setup.model_config is not setup.text_config and arguments.ddp_find_unused_parameters is None:
-        arguments.ddp_find_unused_parameters = True  # or DDP would wait for a vision tower's gradients
+    arguments = grpo_arguments(config, setup.choice.vllm, rows)
+    multimodal = setup.model_config is not setup.text_config
+    if multimodal and arguments.ddp_find_unused_parameters is None:
+        # Otherwise DDP would wait for a vision tower's gradients.
+        arguments.ddp_find_unused_parameters = True
 
     with _loading(setup):
         trainer = Trainer(config, arguments, setup.tokenizer)
         model = trainer.model
-        _describe(setup, model.dtype)
-        sampler = _sampler(setup, budget, Policy(model, trainer.accelerator, trainer.open_model))
-    if sampler.end_ids != trainer.eos_token_ids:  # as in base models; the saved one has to stop there too
+        _describe(setup, arguments, model.dtype)
+        policy = Policy(model, trainer.accelerator, trainer.open_model)
+        sampler = _sampler(setup, arguments, budget, policy)
+    # They differ in base models, and the saved model has to stop where its samples did.
+    if sampler.end_ids != trainer.eos_token_ids:
         model.generation_config.eos_token_id = sampler.end_ids
     make_savable(model)
 
-    packed = _shares(setup, model) and model.config._attn_implementation == "sdpa" and not arguments.torch_compile
+    uses_sdpa = model.config._attn_implementation == "sdpa"
+    packed = _shares_tokens(setup, model) and uses_sdpa and not arguments.torch_compile
     if packed:
         allow_packing(model)
-    if packed and trainer.ref_model is not None:
-        allow_packing(trainer.ref_model)
+        if trainer.ref_model is not None:
+            allow_packing(trainer.ref_model)
     trainer.rollouts = Rollouts(sampler, problems, config)
     trainer.passes = Passes(budget.pass_tokens, config._most_rows(), packed)
     trainer.splits_steps = splits_steps
@@ -74,18 +84,19 @@ def build_trainer(setup: "Setup", problems: Sequence[Problem]) -> Trainer:
     return trainer
 
 
-def build_sampler(setup: "Setup") -> Sampler:
-    """With vLLM in this process, that holds the only copy of the model."""
-    budget, arguments = setup.plan_memory(training=False), setup.arguments
+def build_sampler(setup: Setup) -> Sampler:
+    """For generating without training. A vLLM in this process holds the only copy of the model."""
+    budget = setup.plan_memory(training=False)
+    arguments = setup.arguments
     with _loading(setup):
         if setup.choice.vllm and not setup.config.vllm.server_url:
             # vLLM has the device to itself.
             arguments.vllm_gpu_memory_utilization = setup.config.vllm.gpu_memory_utilization or 0.8
-            sampler = _sampler(setup, budget, None)
-            _describe(setup, cast("LocalVllm", sampler.engine).llm.model_config.dtype)
+            sampler = _sampler(setup, arguments, budget, None)
+            _describe(setup, arguments, cast("LocalVllm", sampler.engine).llm.model_config.dtype)
             return sampler
 
-        options = {"trust_remote_code": arguments.trust_remote_code, **(arguments.model_init_kwargs or {})}
+        options = loading_options(arguments)
         if arguments.world_size > 1 and not arguments.use_cpu:
             options["device_map"] = {"": arguments.device}
         model = create_model_from_path(setup.config.model, **options)
@@ -96,12 +107,12 @@ def build_sampler(setup: "Setup") -> Sampler:
             with accelerator.autocast():
                 yield model
 
-        _describe(setup, model.dtype)
-        return _sampler(setup, budget, Policy(model, accelerator, open_model))
+        _describe(setup, arguments, model.dtype)
+        return _sampler(setup, arguments, budget, Policy(model, accelerator, open_model))
 
 
-def _can_split_steps(setup: "Setup") -> bool:
-    """Whether passes of any sizes add up to the same gradient, and the processes can each choose their own."""
+def _can_split_steps(setup: Setup) -> bool:
+    """Whether passes of any sizes add up to one gradient, and each process can choose its own."""
     arguments = setup.arguments
     # These take a mean or a quantile over whichever rows are in the pass.
     depends_on_pass = (
@@ -114,40 +125,49 @@ def _can_split_steps(setup: "Setup") -> bool:
     return setup.config.shortcuts and not depends_on_pass and not device.is_sharded(setup.config)
 
 
-def _equal_rows(setup: "Setup", budget: Budget) -> int:
-    """The rows in each of TRL's own passes, which have to fit even if all are as long as they can be."""
-    fitting, asked = max(1, budget.pass_tokens // setup.longest), setup.config._most_rows()
+def _equal_rows(setup: Setup, budget: Budget) -> int:
+    """The rows in each of TRL's own passes, which have to fit even if all are at their longest."""
+    fitting = max(1, budget.pass_tokens // setup.longest)
+    asked = setup.config._most_rows()
     if asked and not setup.config.micro_batch_tokens:
-        return asked  # our estimate doesn't override the user, since with these losses the rows affect the result
+        # With these losses the rows affect the result, so our estimate doesn't override the user.
+        return asked
     return min(fitting, asked or fitting)
 
 
-def _shares(setup: "Setup", model: Any) -> bool:
-    on_one_device = len({weight.device for weight in model.parameters()}) == 1 and not device.is_sharded(setup.config)
+def _shares_tokens(setup: Setup, model: Any) -> bool:
+    """Whether the tokens that sequences begin with in common may run through the model once."""
+    devices = {weight.device for weight in model.parameters()}
+    on_one_device = len(devices) == 1 and not device.is_sharded(setup.config)
     return setup.config.shortcuts and on_one_device and can_share(model)
 
 
-def _sampler(setup: "Setup", budget: Budget, policy: Policy | None) -> Sampler:
-    config, suite, end_ids = setup.config, setup.preset.suite, _end_ids(setup)
-    if policy and not setup.choice.vllm:
-        shares = _shares(setup, policy.model)
-        # Under autocast, transformers' own cache stays in float32.
-        halved = policy.model.dtype.itemsize == 2 or (shares and setup.arguments.mixed_precision != "no")
-        wave_tokens = budget.wave_tokens * (2 if halved else 1)
-        engine: Engine = TransformersEngine(policy.open_model, setup.tokenizer, end_ids, wave_tokens, shares)
+def _sampler(setup: Setup, arguments: Any, budget: Budget, policy: Policy | None) -> Sampler:
+    config = setup.config
+    suite = setup.preset.suite
+    end_ids = _end_ids(setup)
+    if policy is None:
+        engine = _start_vllm(setup, arguments, end_ids, None)
+    elif setup.choice.vllm:
+        weights = Weights(policy.model, policy.accelerator, setup.tokenizer)
+        engine = _start_vllm(setup, arguments, end_ids, weights)
     else:
-        engine = _start_vllm(setup, end_ids, policy and Weights(policy.model, policy.accelerator, setup.tokenizer))
+        shares = _shares_tokens(setup, policy.model)
+        # Under autocast, transformers' own cache stays in float32.
+        halved = policy.model.dtype.itemsize == 2 or (shares and arguments.mixed_precision != "no")
+        wave_tokens = budget.wave_tokens * (2 if halved else 1)
+        engine = TransformersEngine(policy.open_model, setup.tokenizer, end_ids, wave_tokens, shares)
     scores_early = config.score_while_generating
     if scores_early is None:
         scores_early = config.shortcuts and is_bundled(suite)
     return Sampler(engine, suite, setup.tokenizer, end_ids, config.seed, scores_early)
 
 
-def _start_vllm(setup: "Setup", end_ids: list[int], weights: Weights | None) -> Engine:
-    arguments, url = setup.arguments, setup.config.vllm.server_url
+def _start_vllm(setup: Setup, arguments: Any, end_ids: list[int], weights: Weights | None) -> Engine:
     arguments.vllm_max_model_length = arguments.vllm_max_model_length or setup.longest
     if arguments.vllm_max_model_length < setup.longest:
         raise UsageError(f"trl.vllm_max_model_length is below the {setup.longest} tokens of the longest sample")
+    url = setup.config.vllm.server_url
     if url and weights:
         from markscheme.trainer.generation.vllm_server import VllmServer
 
@@ -157,12 +177,14 @@ def _start_vllm(setup: "Setup", end_ids: list[int], weights: Weights | None) -> 
     return LocalVllm(setup.config, arguments, end_ids, weights)
 
 
-def _end_ids(setup: "Setup") -> list[int]:
+def _end_ids(setup: Setup) -> list[int]:
     """The model's end tokens, the tokenizer's, and the one that ends a turn of the chat template."""
-    tokenizer, revision = setup.tokenizer, (setup.arguments.model_init_kwargs or {}).get("revision")
+    tokenizer = setup.tokenizer
+    revision = loading_options(setup.arguments).get("revision")
     declared = getattr(setup.text_config, "eos_token_id", None)
     with suppress(OSError):  # a model need not have generation settings
-        declared = GenerationConfig.from_pretrained(setup.config.model, revision=revision).eos_token_id
+        generation = GenerationConfig.from_pretrained(setup.config.model, revision=revision)
+        declared = generation.eos_token_id
     ids = list(declared) if isinstance(declared, list | tuple) else [declared]
     if tokenizer.eos_token_id not in ids:
         ids.insert(0, tokenizer.eos_token_id)
@@ -171,13 +193,13 @@ def _end_ids(setup: "Setup") -> list[int]:
     return [token for token in dict.fromkeys(ids) if token is not None]
 
 
-def _describe(setup: "Setup", weights: torch.dtype) -> None:
-    config, choice = setup.config, setup.choice
-    announce(f"Running on {device.device_name(config)}, in {device.precision(weights, setup.arguments)}.")
-    announce(f"Generating with {choice.phrase}.")
+def _describe(setup: Setup, arguments: Any, weights: torch.dtype) -> None:
+    config = setup.config
+    announce(f"Running on {device.device_name(config)}, in {device.precision(weights, arguments)}.")
+    announce(f"Generating with {setup.choice.phrase}.")
     if warning := device.unused_gpu_warning(config):
         announce(warning)
-    if choice.fallback and not device.on_cpu(config):
+    if setup.choice.fallback and not device.on_cpu(config):
         announce(
             "Warning: on a GPU, transformers generates far more slowly than vLLM. --engine transformers accepts that."
         )
@@ -187,11 +209,10 @@ def _describe_training(trainer: Trainer) -> None:
     config = trainer.settings
     layout = "packed" if trainer.passes.packed else "padded"
     if trainer.splits_steps:
-        announce(f"Each backward pass takes up to {trainer.passes.tokens} tokens, {layout}.")
+        size = f"up to {trainer.passes.tokens} tokens"
     else:
-        announce(
-            f"Each backward pass takes {counted(trainer.args.per_device_train_batch_size, 'completion')}, {layout}."
-        )
+        size = counted(trainer.args.per_device_train_batch_size, "completion")
+    announce(f"Each backward pass takes {size}, {layout}.")
     corrects = trainer.vllm_importance_sampling_correction
     if trainer.use_vllm and config.vllm.importance_correction is None and not corrects:
         announce("vLLM's importance correction is off, since the sampling settings change its probabilities.")
@@ -201,7 +222,8 @@ def _describe_training(trainer: Trainer) -> None:
 
 
 @contextmanager
-def _loading(setup: "Setup") -> Iterator[None]:
+def _loading(setup: Setup) -> Iterator[None]:
+    """Turn a failure to load into a `UsageError` if a setting is at fault, or else a `RunError`."""
     failure = f"can't set up {setup.config.model}"
     try:
         yield
@@ -211,5 +233,7 @@ def _loading(setup: "Setup") -> Iterator[None]:
         if is_out_of_memory(error):
             advice = "Lower vllm.gpu_memory_utilization, or shard the model over several devices."
             raise RunError(f"{failure}: {error}\nOut of memory while loading. {advice}") from error
-        missing_weights = type(error) is OSError and error.errno is None  # transformers' own, not the system's
-        raise (UsageError if missing_weights else RunError)(f"{failure}: {error}") from error
+        # transformers reports missing weights as a bare OSError. The system's own have a number.
+        if type(error) is OSError and error.errno is None:
+            raise UsageError(f"{failure}: {error}") from error
+        raise RunError(f"{failure}: {error}") from error

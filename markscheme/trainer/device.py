@@ -21,6 +21,13 @@ def computes_in_bfloat16(config: TrainConfig) -> bool:
     return not on_cpu(config) and not config.trl.get("fp16") and torch.cuda.is_bf16_supported(including_emulation=False)
 
 
+def inference_dtype(config: TrainConfig) -> str:
+    """What to load weights in when nothing trains."""
+    if on_cpu(config):
+        return "float32"
+    return "bfloat16" if computes_in_bfloat16(config) else "auto"
+
+
 def launched_sharded() -> bool:
     """Whether `accelerate launch` asks for FSDP or DeepSpeed."""
     return any(os.environ.get(f"ACCELERATE_USE_{name}", "").lower() == "true" for name in ("FSDP", "DEEPSPEED"))

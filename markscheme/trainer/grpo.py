@@ -29,7 +29,7 @@ _WRONG_WITH_STOP_STRINGS = tuple(f"completions/{kind}_terminated_length" for kin
 
 
 class Trainer(HookedTrainer):
-    """`Setup.trainer` builds it, and sets these once the model is loaded."""
+    """`build_trainer` builds it, and sets these once the model is loaded."""
 
     rollouts: Rollouts
     passes: Passes

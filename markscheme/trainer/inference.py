@@ -10,17 +10,28 @@ from typing import TYPE_CHECKING, Any
 from markscheme.adapters.ranks import announce
 from markscheme.config import TrainConfig, layered, read_toml
 from markscheme.core.errors import UsageError, require_extra
+from markscheme.core.row import Row
 from markscheme.core.sample import Sample
-from markscheme.data.read import Row
 from markscheme.data.records import Record
 from markscheme.presets.preset import Data, Preset
 from markscheme.trainer.evaluation import evaluation_records, sampled_count
 from markscheme.trainer.model_folders import final_model, merge_adapter
 from markscheme.trainer.prompts import split_rows
-from markscheme.trainer.sampler import Draw
+from markscheme.trainer.sampler import Draw, Sampler
 
 if TYPE_CHECKING:
     from markscheme.trainer.setup import Setup
+
+# What an evaluation takes from the run that trained the model, as pydantic's `include` names keys.
+_FROM_THE_RUN: Any = {
+    "system_prompt": True,
+    "chat": True,
+    "max_prompt_tokens": True,
+    "seed": True,
+    "sampling": True,
+    "eval_sampling": True,
+    "trl": {"chat_template_kwargs"},
+}
 
 
 @dataclass(frozen=True)
@@ -35,77 +46,112 @@ class Trial:
 
 
 def sample_groups(preset: Preset, config: TrainConfig | None, rows: Sequence[Row], groups: int) -> Trial:
+    """Unscored groups for a seeded choice of the rows."""
     with _set_up(preset, config) as setup:
         problems = setup.problems(rows, "training", groups)
-        sampler = setup.sampler()
-        with setup.explaining_memory(sampler):
-            written = sampler.generate(Draw(problems, setup.config.group_size, setup.config.sampling, "trial"))
-        return Trial([sample for _, sample in written], len(rows), setup.too_long, setup.limit)
+        draw = Draw(problems, setup.config.group_size, setup.config.sampling, "trial")
+        with _sampling(setup) as sampler:
+            samples = [sample for _, sample in sampler.generate(draw)]
+        return Trial(samples, len(rows), setup.too_long, setup.limit)
 
 
 def evaluate(
     preset: Preset, config: TrainConfig, data: Data | None, columns: Mapping[str, str] | None
 ) -> Iterator[Record]:
     """The records of an evaluation on `data`, or else on what training would hold out."""
-    # Here all sampling is for evaluation, so what the caller sets must not lose to a preset's `eval_sampling`.
+    preset = _as_trained(preset, config.model)
+    # Here all sampling is for evaluation, so the caller's must beat a preset's `eval_sampling`.
     sampling = config.sampling.model_dump(exclude_unset=True, exclude={"transformers", "vllm"})
-    preset, config = _as_trained(preset, config.model), layered({"eval_sampling": sampling}, config)
-    if (source := preset.eval_data if data is None else data) is not None:
-        rows = preset.rows(source, columns)
-    elif preset.data is not None:
-        rows = split_rows(preset.rows(preset.data, columns), preset.settings(config).seed)[1]
-    else:
-        raise UsageError(f"'{preset.name}' has no data; give some with --data")
+    config = layered({"eval_sampling": sampling}, config)
+    rows = _held_out_rows(preset, config, data, columns)
     if not rows:
         raise UsageError("the data has no rows")
+    most = config.eval_size
+    if most is None and data is None:
+        most = preset.config.eval_size
+
     with _set_up(preset, config) as setup:
-        most = config.eval_size or (preset.config.eval_size if data is None else None)
         problems = setup.problems(rows, "evaluation", most)
-        sampler = setup.sampler()
-        done, total = 0, len(problems) * (1 + sampled_count(setup.config))
-        with setup.explaining_memory(sampler):
+        total = len(problems) * (1 + sampled_count(setup.config))
+        done = 0
+        with _sampling(setup) as sampler:
             for batch in evaluation_records(sampler, setup.config, problems, step=0):
                 yield from batch
                 done += len(batch)
                 announce(f"{done}/{total} completions")
 
 
+def _held_out_rows(
+    preset: Preset, config: TrainConfig, data: Data | None, columns: Mapping[str, str] | None
+) -> Sequence[Row]:
+    if data is not None:
+        return preset.rows(data, columns)
+    if preset.eval_data is not None:
+        return preset.rows(preset.eval_data, columns)
+    if preset.data is None:
+        raise UsageError(f"'{preset.name}' has no data; give some with --data")
+    _, held_out = split_rows(preset.rows(preset.data, columns), preset.settings(config).seed)
+    return held_out
+
+
 def _as_trained(preset: Preset, model: str | None) -> Preset:
-    """If this suite trained the model, with the run's prompts and sampling, and the seed that held its rows out."""
-    if not model or not Path(model).is_dir():
+    """If this suite trained the model, the preset with that run's prompts, sampling and seed."""
+    file = _run_configuration(model)
+    if file is None or read_toml(file).get("run", {}).get("suite") != preset.name:
         return preset
-    for folder in (Path(model), Path(model).parent):
-        file = folder / "config.toml"
-        if (folder / "rollouts.jsonl").exists() and file.exists():
-            if read_toml(file).get("run", {}).get("suite") != preset.name:
-                break
-            announce(f"Prompts, sampling and the seed follow {file}.")
-            names = ("system_prompt", "chat", "max_prompt_tokens", "seed", "sampling", "eval_sampling")
-            followed: Any = dict.fromkeys(names, True) | {"trl": {"chat_template_kwargs"}}
-            # What the run left unset stays unset, whatever the preset now says.
-            others = preset.config.model_dump(exclude_unset=True, exclude=followed)
-            return preset.replace(config=layered(others, TrainConfig.from_file(file).model_dump(include=followed)))
-    return preset
+    announce(f"Prompts, sampling and the seed follow {file}.")
+    # What the run left unset stays unset, whatever the preset now says.
+    from_preset = preset.config.model_dump(exclude_unset=True, exclude=_FROM_THE_RUN)
+    from_run = TrainConfig.from_file(file).model_dump(include=_FROM_THE_RUN)
+    return preset.replace(config=layered(from_preset, from_run))
+
+
+def _run_configuration(model: str | None) -> Path | None:
+    """The run's `config.toml`, if `model` is a run folder or a folder in one."""
+    if model and Path(model).is_dir():
+        for folder in (Path(model), Path(model).parent):
+            if (folder / "rollouts.jsonl").exists() and (folder / "config.toml").exists():
+                return folder / "config.toml"
+    return None
 
 
 @contextmanager
 def _set_up(preset: Preset, given: TrainConfig | None) -> Iterator["Setup"]:
     config = preset.settings(given)
     require_extra("train", "torch", "trl")
-    from markscheme.trainer.device import computes_in_bfloat16, launched_sharded, on_cpu
+    from markscheme.trainer.device import inference_dtype, launched_sharded
     from markscheme.trainer.setup import Setup
 
-    # Only training wraps a sharded model. Unwrapped, it is on the wrong device, or loaded in one process alone.
+    # Only training wraps a sharded model. Unwrapped, it is on the wrong device, or loaded in one
+    # process alone.
     if launched_sharded():
         raise UsageError("FSDP and DeepSpeed are only for training; launch this without them")
-    config = config.model_copy(update={"trl": {k: v for k, v in config.trl.items() if k not in ("fsdp", "deepspeed")}})
+    unsharded = {key: value for key, value in config.trl.items() if key not in ("fsdp", "deepspeed")}
+    config = config.model_copy(update={"trl": unsharded})
 
     with tempfile.TemporaryDirectory(prefix="markscheme-") as scratch:
-        # Nothing is trained, so no adapter, reference model, tracker or float32 copy of the weights is needed.
-        idle: dict[str, Any] = {"output": scratch, "steps": 1, "lora": None, "loss": {"kl": 0}, "report_to": ()}
-        idle |= {"model": _whole_model(str(config.model), Path(scratch)), "vllm": {"sleep": False}}
-        dtype = "float32" if on_cpu(config) else "bfloat16" if computes_in_bfloat16(config) else "auto"
-        yield Setup(preset, layered({"trl": {"model_init_kwargs": {"dtype": dtype}}}, config, idle))
+        # Nothing is trained, so no float32 copy, adapter, reference model or tracker is needed.
+        defaults = {"trl": {"model_init_kwargs": {"dtype": inference_dtype(config)}}}
+        overrides = {
+            "model": _whole_model(str(config.model), Path(scratch)),
+            "output": scratch,
+            "steps": 1,
+            "lora": None,
+            "loss": {"kl": 0},
+            "report_to": (),
+            "vllm": {"sleep": False},
+        }
+        yield Setup(preset, layered(defaults, config, overrides))
+
+
+@contextmanager
+def _sampling(setup: "Setup") -> Iterator[Sampler]:
+    """Load the model. If it then runs out of memory, the error names the setting to lower."""
+    from markscheme.trainer.build import build_sampler  # imports TRL, which has to follow `Setup`
+
+    sampler = build_sampler(setup)
+    with setup.explaining_memory(sampler):
+        yield sampler
 
 
 def _whole_model(name: str, scratch: Path) -> str:

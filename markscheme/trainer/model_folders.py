@@ -1,6 +1,5 @@
 """Models as folders that plain `from_pretrained` loads."""
 
-import re
 import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,41 +20,74 @@ def final_model(name: str) -> str:
 
 
 def make_savable(model: Any) -> None:
-    """transformers loads generation settings that it ignores, such as a greedy temperature, but won't save them."""
+    """Unset the generation settings that transformers loads and ignores, but refuses to save.
+
+    One is a temperature without `do_sample`. transformers names them only in its error's text, so
+    all are unset, and each that it accepts is put back.
+    """
+    settings = model.generation_config
+    if _is_savable(settings):
+        return
+    given = {name: value for name, value in vars(settings).items() if not name.startswith("_")}
+    for name in given:
+        setattr(settings, name, None)
+    for _ in range(2):  # one may depend on a later one, as `early_stopping` does on `num_beams`
+        for name, value in given.items():
+            setattr(settings, name, value)
+            if not _is_savable(settings):
+                setattr(settings, name, None)
+
+
+def _is_savable(settings: Any) -> bool:
     try:
-        model.generation_config.validate(strict=True)
-    except ValueError as error:
-        for name in re.findall(r"^- `(\w+)`", str(error), re.MULTILINE):
-            setattr(model.generation_config, name, None)
+        settings.validate(strict=True)
+    except ValueError:
+        return False
+    return True
+
+
+def loading_options(arguments: Any) -> dict[str, Any]:
+    """The options of `from_pretrained` that TRL's arguments ask for."""
+    return {"trust_remote_code": arguments.trust_remote_code, **(arguments.model_init_kwargs or {})}
 
 
 def save_final(trainer: "Trainer", run: Path) -> None:
-    """LoRA's adapter is merged into the final model, and kept beside it."""
-    final, adapter, writer = run / "final", run / "adapter", trainer.accelerator.is_main_process
-    if writer:
+    """Write the run's `final` folder. Every process must call it.
+
+    LoRA's adapter is merged into the final model, and kept beside it in `adapter`.
+    """
+    final = run / "final"
+    adapter = run / "adapter"
+    is_writer = trainer.accelerator.is_main_process
+    if is_writer:
         shutil.rmtree(final, ignore_errors=True)
     trainer.accelerator.wait_for_everyone()
+
     if trainer.is_fsdp_enabled:
         trainer.accelerator.state.fsdp_plugin.set_state_dict_type("FULL_STATE_DICT")
     trainer.model.config.use_cache = True  # the trainer turns it off, and would save it so
     trainer.save_model(str(adapter if trainer.settings.lora else final))
-    if trainer.settings.lora and writer:
-        options = {"trust_remote_code": trainer.args.trust_remote_code, **(trainer.args.model_init_kwargs or {})}
-        merge_adapter(adapter, final, **options)
+    if trainer.settings.lora and is_writer:
+        merge_adapter(adapter, final, **loading_options(trainer.args))
         trainer.model.generation_config.save_pretrained(final)  # it may have gained an end token
     trainer.accelerator.wait_for_everyone()
 
 
 def merge_adapter(adapter: Path, target: Path, **options: Any) -> None:
+    """Save a LoRA adapter and its base model, which loads with `options`, as one whole model."""
     from peft import PeftConfig, PeftModel
     from transformers import AutoTokenizer
     from transformers.integrations.deepspeed import unset_hf_deepspeed_config
     from trl.trainer.utils import create_model_from_path
 
-    unset_hf_deepspeed_config()  # under ZeRO-3, loading would shard the model and wait for the other processes
-    name = PeftConfig.from_pretrained(adapter).base_model_name_or_path
-    base = create_model_from_path(name, **{**options, "device_map": None})
+    # Under ZeRO-3, loading would shard the model and wait for the other processes.
+    unset_hf_deepspeed_config()
+    base_name = PeftConfig.from_pretrained(adapter).base_model_name_or_path
+    base = create_model_from_path(base_name, **{**options, "device_map": None})
     make_savable(base)
-    PeftModel.from_pretrained(base, adapter, torch_device="cpu").merge_and_unload().save_pretrained(target)
+    adapted = PeftModel.from_pretrained(base, adapter, torch_device="cpu")
+    adapted.merge_and_unload().save_pretrained(target)
+
     trusted = options.get("trust_remote_code", False)
-    AutoTokenizer.from_pretrained(adapter, trust_remote_code=trusted).save_pretrained(target)
+    tokenizer = AutoTokenizer.from_pretrained(adapter, trust_remote_code=trusted)
+    tokenizer.save_pretrained(target)

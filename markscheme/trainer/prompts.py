@@ -1,4 +1,4 @@
-"""From data rows to the token ids that the model is prompted with, and the order in which it sees them."""
+"""From data rows to the tokens that prompt the model, and the order in which it sees them."""
 
 import json
 import math
@@ -9,31 +9,40 @@ from typing import Any
 
 from markscheme.config import TrainConfig
 from markscheme.core.errors import UsageError
-from markscheme.data.read import Row
+from markscheme.core.row import Row, reward_row
 
 _MOST_HELD_OUT = 500
 Tokens = tuple[int, ...]
+_Message = dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
 class Problem:
+    """A data row, ready for the model and for the suite."""
+
     prompt: str
     """The text that the model sees, chat template included."""
     ids: Tokens
     row: Row
+    """As rewards see it, with its `prompt` as the data has it."""
 
 
 def split_rows(rows: Sequence[Row], seed: int) -> tuple[list[Row], list[Row]]:
-    """Hold out a tenth of the distinct prompts, so that a repeated prompt never stands on both sides."""
+    """The rows to train on, and those held out.
+
+    A tenth of the distinct prompts is held out, so that a repeated one never stands on both sides.
+    """
     keys = [json.dumps(row["prompt"], sort_keys=True, default=str) for row in rows]
-    distinct = list(dict(zip(keys, rows, strict=True)).items())
-    count = min(len(distinct), _MOST_HELD_OUT, max(1, len(distinct) // 10))
-    held_out = dict(random.Random(seed).sample(distinct, count))
-    return [row for key, row in zip(keys, rows, strict=True) if key not in held_out], list(held_out.values())
+    distinct = dict(zip(keys, rows, strict=True))
+    tenth = max(1, len(distinct) // 10)
+    count = min(tenth, len(distinct), _MOST_HELD_OUT)
+    held_out = dict(random.Random(seed).sample(list(distinct.items()), count))
+    training = [row for key, row in zip(keys, rows, strict=True) if key not in held_out]
+    return training, list(held_out.values())
 
 
 def schedule(count: int, seed: int) -> Iterator[int]:
-    """The problems in the order in which a run draws them, reshuffled each epoch and without end."""
+    """The order in which a run draws its problems, reshuffled each epoch and without end."""
     generator = random.Random(seed)
     while True:
         yield from generator.sample(range(count), count)
@@ -43,50 +52,68 @@ def with_steps(config: TrainConfig, prompts: int) -> TrainConfig:
     """The settings with `steps` worked out from `epochs`, for this many training prompts."""
     if config.epochs is None:
         return config
-    batches = math.ceil(round(config.epochs * prompts, 6) / config.prompts_per_step)
+    draws = round(config.epochs * prompts, 6)  # in floats, 1.1 × 100 is a little over 110
+    batches = math.ceil(draws / config.prompts_per_step)
     return config.model_copy(update={"steps": max(1, batches) * updates_a_batch(config)})
 
 
 def updates_a_batch(config: TrainConfig) -> int:
+    """How often TRL learns from one batch of rollouts."""
     reuses = config.trl.get("num_iterations")
     return reuses if isinstance(reuses, int) and reuses > 0 else 1
 
 
 def render(row: Row, tokenizer: Any, config: TrainConfig, examples: Sequence[tuple[str, str]]) -> Problem:
-    given = row["prompt"]
-    turns = [{"role": "user", "content": given}] if isinstance(given, str) else [dict(turn) for turn in given]
-    system = [{"role": "system", "content": config.system_prompt}] if config.system_prompt else []
-    if turns[0]["role"] == "system":
-        system = [turns.pop(0)]
-    roles = ("user", "assistant")
-    shown = [{"role": role, "content": text} for pair in examples for role, text in zip(roles, pair, strict=True)]
-    messages = [*system, *shown, *turns]
-    prefill = messages[-1]["role"] == "assistant"
+    """The row's prompt after the system prompt and the examples, each a question and its answer."""
+    messages = _messages(row["prompt"], config.system_prompt, examples)
+    prefilled = messages[-1]["role"] == "assistant"  # the model carries on from that text
     templated = config.chat and tokenizer.chat_template is not None
     if templated:
         options = config.trl.get("chat_template_kwargs")
         text = tokenizer.apply_chat_template(
             messages,
             tokenize=False,
-            add_generation_prompt=not prefill,
-            continue_final_message=prefill,
+            add_generation_prompt=not prefilled,
+            continue_final_message=prefilled,
             **(options if isinstance(options, Mapping) else {}),
         )
     else:
-        text = "\n\n".join(message["content"] for message in messages) + ("\n\n" if shown and not prefill else "")
+        text = "\n\n".join(message["content"] for message in messages)
+        if examples and not prefilled:  # the answer then starts as the examples' did
+            text += "\n\n"
+    # A template writes its own special tokens.
     ids = tokenizer(text, add_special_tokens=not templated, verbose=False)["input_ids"]
-    return Problem(text, tuple(ids), {name: value for name, value in row.items() if name != "prompt"})
+    return Problem(text, tuple(ids), reward_row(row))
+
+
+def _messages(
+    prompt: str | Sequence[_Message], system_prompt: str | None, examples: Sequence[tuple[str, str]]
+) -> list[_Message]:
+    if isinstance(prompt, str):
+        prompt = [{"role": "user", "content": prompt}]
+    turns = [dict(turn) for turn in prompt]
+    messages = []
+    if turns[0]["role"] == "system":  # the row's own wins
+        messages.append(turns.pop(0))
+    elif system_prompt:
+        messages.append({"role": "system", "content": system_prompt})
+    for question, answer in examples:
+        messages.append({"role": "user", "content": question})
+        messages.append({"role": "assistant", "content": answer})
+    return messages + turns
 
 
 def prompt_limit(config: TrainConfig, context: int | None) -> int | None:
     """The most tokens that a prompt may have, given the model's context."""
+    asked = config.max_prompt_tokens
     if context is None:
-        return config.max_prompt_tokens
-    room = context - config._most_new_tokens()
-    table = "sampling" if config._most_new_tokens() == config.sampling.max_tokens else "eval_sampling"
-    if room < (config.max_prompt_tokens or 1):
+        return asked
+    new_tokens = config._most_new_tokens()
+    room = context - new_tokens
+    if room < (asked or 1):
+        table = "sampling" if new_tokens == config.sampling.max_tokens else "eval_sampling"
+        prompt = f"max_prompt_tokens ({asked})" if asked else "a prompt"
         raise UsageError(
-            f"the model's context of {context} tokens can't hold {table}.max_tokens ({config._most_new_tokens()}) "
-            + (f"and max_prompt_tokens ({config.max_prompt_tokens})" if config.max_prompt_tokens else "and a prompt")
+            f"the model's context of {context} tokens can't hold {table}.max_tokens ({new_tokens}) and {prompt}"
         )
-    return config.max_prompt_tokens or room
+    return asked or room

@@ -4,7 +4,7 @@ import signal
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
 from transformers import PrinterCallback
@@ -12,7 +12,7 @@ from transformers import PrinterCallback
 from markscheme.adapters.ranks import announce, from_first
 from markscheme.config import TrainConfig
 from markscheme.core.errors import RunError, UsageError
-from markscheme.data.read import Row
+from markscheme.core.row import Row
 from markscheme.data.records import FORMAT_VERSION
 from markscheme.diagnose.check.in_training import preflight, reason_to_stop
 from markscheme.presets.preset import Preset
@@ -35,25 +35,30 @@ def run(
     folder: RunFolder,
     about: Mapping[str, Any],
 ) -> dict[str, Any]:
+    """Train on `rows`, and return what `summary.json` holds.
+
+    Args:
+        about: Facts about the suite and the data, for the folder's `config.toml`.
+    """
     setup = Setup(preset, config)
-    problems, tests = setup.problems(rows, "training"), setup.problems(held_out, "held-out", config.eval_size)
-    setup.config = config = with_steps(config, len(problems))
+    problems = setup.problems(rows, "training")
+    held_out_problems = setup.problems(held_out, "held-out", config.eval_size)
+    config = with_steps(config, len(problems))
     folder.check_steps(config.steps)
     if config.keep_best and not config.eval_every:
         announce("Warning: keep_best has only the last step to choose from, unless eval_every is set.")
     if config.checks:
         _check_first(preset, config, rows, held_out, setup.tokenizer)
-    trainer = setup.trainer(problems)
-    writer = trainer.accelerator.is_main_process
-    with ExitStack() as stack:
-        if writer:
-            stack.enter_context(folder.writing(config, about))
+
+    from markscheme.trainer.build import build_trainer  # imports TRL, which has to follow `Setup`
+
+    trainer = build_trainer(setup, problems)
+    is_writer = trainer.accelerator.is_main_process
+    with folder.writing(config, about) if is_writer else nullcontext():
         step = from_first(folder.last_step)
-        announce(
-            f"Training {config.model} on {len(problems)} prompts, into {folder.path}"
-            + (f", from step {step}." if step else ".")
-        )
-        monitor = Monitor(trainer, tests, folder)
+        resumed = f", from step {step}" if step else ""
+        announce(f"Training {config.model} on {len(problems)} prompts, into {folder.path}{resumed}.")
+        monitor = Monitor(trainer, held_out_problems, folder)
         trainer.remove_callback(PrinterCallback)
         trainer.add_callback(monitor)
         with (
@@ -66,29 +71,39 @@ def run(
         if monitor.stopped:
             raise monitor.stopped
         save_final(trainer, folder.path)
-        summary = {
-            "format_version": FORMAT_VERSION,
-            "output": str(folder.path),
-            "model": str(folder.path / "final"),
-            "engine": "vllm" if setup.choice.vllm else "transformers",
-            "device": device_name(config),
-            "precision": precision(trainer.model.dtype, trainer.args),
-            "steps": config.steps,
-            "prompts": len(problems),
-            "prompts_too_long": setup.too_long,
-            "before": monitor.evaluations[0],
-            "after": monitor.evaluations[config.steps],
-        }
-        if best := monitor.best:
-            summary["best"] = {"step": best, "model": str(folder.checkpoint(best)), **monitor.evaluations[best]}
-        if writer:
+        summary = _summary(setup, trainer, monitor, folder)
+        if is_writer:
             folder.write_summary(summary)
+    return summary
+
+
+def _summary(setup: Setup, trainer: "Trainer", monitor: Monitor, folder: RunFolder) -> dict[str, Any]:
+    config = trainer.settings
+    summary = {
+        "format_version": FORMAT_VERSION,
+        "output": str(folder.path),
+        "model": str(folder.path / "final"),
+        "engine": "vllm" if setup.choice.vllm else "transformers",
+        "device": device_name(config),
+        "precision": precision(trainer.model.dtype, trainer.args),
+        "steps": config.steps,
+        "prompts": len(trainer.rollouts.problems),
+        "prompts_too_long": setup.too_long,
+        "before": monitor.evaluations[0],
+        "after": monitor.evaluations[config.steps],
+    }
+    if monitor.best:
+        summary["best"] = {
+            "step": monitor.best,
+            "model": str(folder.checkpoint(monitor.best)),
+            **monitor.evaluations[monitor.best],
+        }
     return summary
 
 
 @contextmanager
 def _explaining_failures(trainer: "Trainer") -> Iterator[None]:
-    """Options that are passed on to TRL or an engine are checked only when the first step uses them."""
+    """Options that are passed on to TRL or an engine fail only when the first step uses them."""
     config = trainer.settings
     tables = {
         "trl": config.trl,
@@ -110,7 +125,8 @@ def _check_first(
     def count_tokens(texts: Sequence[str]) -> list[int]:
         return [len(tokenizer.encode(text, add_special_tokens=False, verbose=False)) for text in texts]
 
-    findings = from_first(lambda: preflight(preset.suite, rows, held_out, config.sampling.max_tokens, count_tokens))
+    max_tokens = config.sampling.max_tokens
+    findings = from_first(lambda: preflight(preset.suite, rows, held_out, max_tokens, count_tokens))
     for finding in findings:
         announce(str(finding))
     if reason_to_stop(findings, config.max_error_rate):
@@ -122,18 +138,20 @@ def _check_first(
 @contextmanager
 def _noting_signals(signalled: threading.Event) -> Iterator[None]:
     """Let Ctrl-C and SIGTERM finish the step and save it. Only the main thread can be signalled."""
+    first_at = 0.0
 
     def note(number: int, frame: object) -> None:
-        # Launchers pass on a Ctrl-C that their children also got, so an echo within a second is not a second one.
+        nonlocal first_at
         if not signalled.is_set():
-            times.append(time.monotonic())
+            first_at = time.monotonic()
             signalled.set()
             announce("Finishing this step to save it. Press Ctrl-C again to stop at once.")
-        elif number == signal.SIGINT and time.monotonic() - times[0] > 1:
+        # Launchers pass on a Ctrl-C that their children also got, so a quick echo doesn't count.
+        elif number == signal.SIGINT and time.monotonic() - first_at > 1:
             raise KeyboardInterrupt("Stopped. --resume carries on from the last checkpoint.")
 
-    times: list[float] = []
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
     previous = {number: signal.signal(number, note) for number in numbers}
     try:
         yield

@@ -1,69 +1,65 @@
-"""What is checked before any weights load: the settings, the engine, the tokenizer and the prompts."""
+"""What is checked before weights load: the settings, the engine, the tokenizer and the prompts."""
 
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from markscheme.adapters.ranks import announce
 from markscheme.config import TrainConfig
 from markscheme.core.errors import RunError, UsageError
-from markscheme.data.read import Row
+from markscheme.core.row import Row
 from markscheme.presets.preset import Preset
 from markscheme.trainer.generation.choice import choose_engine
 from markscheme.trainer.memory import Budget, Shape, is_out_of_memory, plan_budget, what_to_lower
 from markscheme.trainer.prompts import Problem, prompt_limit, render
-
-if TYPE_CHECKING:
-    from markscheme.trainer.grpo import Trainer
-    from markscheme.trainer.sampler import Sampler
+from markscheme.trainer.sampler import Sampler
 
 
 class Setup:
-    """TRL is imported inside the methods, since that has to follow `choose_engine`."""
+    """What `build` needs to know before it loads a model.
+
+    Make one before importing TRL or `build`, which would import a broken vLLM.
+    """
 
     def __init__(self, preset: Preset, config: TrainConfig) -> None:
-        self.preset, self.config = preset, config
+        self.preset = preset
+        self.config = config
         self.choice = choose_engine(config)
-        from markscheme.trainer.arguments import grpo_arguments
+        from markscheme.trainer.arguments import grpo_arguments  # imports TRL
 
         self.arguments = grpo_arguments(config, self.choice.vllm)
         self.tokenizer, self.model_config = _load_tokenizer(config, self.arguments)
         self.text_config = self.model_config.get_text_config()
-        self.limit = prompt_limit(config, getattr(self.text_config, "max_position_embeddings", None))
+        context = getattr(self.text_config, "max_position_embeddings", None)
+        self.limit = prompt_limit(config, context)
+        """The most tokens that a prompt may have."""
         for token in (*config.sampling.stop_token_ids, *config._held_out_sampling().stop_token_ids):
             if token >= self.text_config.vocab_size:
                 raise UsageError(f"stop_token_ids: {config.model} has no token {token}")
         self.longest = 0
         """The most tokens that a prompt and its completion can have."""
         self.too_long = 0
+        """How many prompts were left out."""
         self.budget: Budget | None = None
 
     def problems(self, rows: Sequence[Row], kind: str, most: int | None = None) -> list[Problem]:
-        """Render the rows, or a seeded choice of them. Prompts that are too long are counted and left out."""
-        from jinja2 import TemplateError
+        """The rows as problems. Prompts that are too long are counted and left out.
 
-        try:
-            rendered = [render(row, self.tokenizer, self.config, self.preset.examples) for row in rows]
-        except TemplateError as error:
-            raise UsageError(f"the chat template of {self.config.model} refuses a {kind} prompt: {error}") from None
-        for problem in rendered:
-            if not problem.ids:  # as from a folder without tokenizer files
-                raise UsageError(f"the tokenizer of {self.config.model} finds no tokens in {problem.prompt!r:.80}")
-        problems = [problem for problem in rendered if self.limit is None or len(problem.ids) <= self.limit]
-        if left_out := len(rendered) - len(problems):
-            message = f"{left_out} of {len(rendered)} {kind} prompts are over the limit of {self.limit} tokens"
-            if not problems:
-                raise UsageError(f"{message}; raise max_prompt_tokens or lower sampling.max_tokens")
-            announce(f"Warning: {message}, and are left out.")
+        Args:
+            kind: What messages call these prompts, such as "held-out".
+            most: Keep only a seeded choice of this many.
+        """
+        problems = self._short_enough(self._rendered(rows, kind), kind)
         if most is not None and most < len(problems):
-            problems = random.Random(0).sample(problems, most)  # the same for every seed, so that runs compare
-        self.too_long += left_out
+            # The same for every seed, so that runs compare.
+            problems = random.Random(0).sample(problems, most)
         longest_prompt = max(len(problem.ids) for problem in problems)
         self.longest = max(self.longest, longest_prompt + self.config._most_new_tokens())
         return problems
 
     def plan_memory(self, *, training: bool) -> Budget:
+        """How many tokens fit on the device at once. Every process must call it."""
         shape = Shape.of(self.text_config)
         self.budget = plan_budget(self.config, self.arguments, shape, use_vllm=self.choice.vllm, training=training)
         if self.budget.shortfall:
@@ -71,7 +67,7 @@ class Setup:
         return self.budget
 
     @contextmanager
-    def explaining_memory(self, sampler: "Sampler", then: str = "") -> Iterator[None]:
+    def explaining_memory(self, sampler: Sampler, then: str = "") -> Iterator[None]:
         """Turn running out of memory into a message that names the setting to lower."""
         try:
             yield
@@ -84,19 +80,36 @@ class Setup:
             )
             raise RunError(f"Out of memory: {error}\n{advice} {then}".strip()) from error
 
-    def trainer(self, problems: Sequence[Problem]) -> "Trainer":
-        from markscheme.trainer.build import build_trainer
+    def _rendered(self, rows: Sequence[Row], kind: str) -> list[Problem]:
+        from jinja2 import TemplateError
 
-        return build_trainer(self, problems)
+        model = self.config.model
+        try:
+            problems = [render(row, self.tokenizer, self.config, self.preset.examples) for row in rows]
+        except TemplateError as error:
+            raise UsageError(f"the chat template of {model} refuses a {kind} prompt: {error}") from None
+        for problem in problems:
+            if not problem.ids:  # as from a folder without tokenizer files
+                raise UsageError(f"the tokenizer of {model} finds no tokens in {problem.prompt!r:.80}")
+        return problems
 
-    def sampler(self) -> "Sampler":
-        """For generating without training."""
-        from markscheme.trainer.build import build_sampler
-
-        return build_sampler(self)
+    def _short_enough(self, problems: list[Problem], kind: str) -> list[Problem]:
+        if self.limit is None:
+            return problems
+        kept = [problem for problem in problems if len(problem.ids) <= self.limit]
+        left_out = len(problems) - len(kept)
+        if left_out:
+            counts = f"{left_out} of {len(problems)}"
+            message = f"{counts} {kind} prompts are over the limit of {self.limit} tokens"
+            if not kept:
+                raise UsageError(f"{message}; raise max_prompt_tokens or lower sampling.max_tokens")
+            announce(f"Warning: {message}, and are left out.")
+        self.too_long += left_out
+        return kept
 
 
 def _load_tokenizer(config: TrainConfig, arguments: Any) -> tuple[Any, Any]:
+    """The tokenizer, and the model's configuration."""
     from transformers import AutoConfig, AutoTokenizer
     from transformers.utils.logging import disable_progress_bar
 

@@ -44,7 +44,9 @@ def build_trainer(tmp_path_factory):
         base = TrainConfig(output=tmp_path_factory.mktemp("run"), sampling=Sampling(max_tokens=32))
         preset = as_preset(suite)
         setup = Setup(preset, preset.settings(base, settings))
-        return setup.trainer(setup.problems(rows, "training"))
+        from markscheme.trainer.build import build_trainer  # imports TRL, which has to follow `Setup`
+
+        return build_trainer(setup, setup.problems(rows, "training"))
 
     return build
 

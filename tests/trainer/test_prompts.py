@@ -29,7 +29,7 @@ def test_rendering(tokenizer):
     problem = render({"prompt": turns, "answer": 1}, tokenizer, config, [("Q", "A")])
     assert problem.prompt.startswith("<|im_start|>system\nBe brief.<|im_end|>\n<|im_start|>user\nQ")
     assert problem.prompt.endswith("Why?<|im_end|>\n<|im_start|>assistant\n<think>So")
-    assert (tokenizer.decode(problem.ids), problem.row) == (problem.prompt, {"answer": 1})
+    assert (tokenizer.decode(problem.ids), problem.row) == (problem.prompt, {"prompt": turns, "answer": 1})
     assert render({"prompt": "1 + 1 ="}, tokenizer, TrainConfig(chat=False), []).prompt == "1 + 1 ="
 
 

@@ -52,6 +52,19 @@ def test_the_run_folder(unbroken, toy, read_log):
         assert min(phases) >= 0 and sum(phases) == pytest.approx(line["seconds"]) and line["peak_memory_gb"] > 0.1
 
 
+def test_a_reward_sees_the_prompt_and_loose_or_dotted_columns(config):
+    seen = set()
+
+    def reads_row(sample):
+        seen.add((sample.row["prompt"], sample.row["ground_truth"], sample.row["extra.level"]))
+        return len(sample.completion)
+
+    rows = [{"prompt": f"Question {n}", "Ground Truth": n, "extra": {"level": -n}} for n in (1, 2)]
+    settings = config(steps=1, prompts_per_step=1, group_size=2, sampling={"max_tokens": 2}, checks=False)
+    train(reads_row, data=rows[:1], eval_data=rows[1:], config=settings)
+    assert seen == {("Question 1", 1, -1), ("Question 2", 2, -2)}
+
+
 def test_scoring_the_rollouts_again_gives_the_same_rewards(unbroken, toy_file, read_log, tmp_path):
     again = tmp_path / "again.jsonl"
     assert main(["score", f"{toy_file}:preset", str(unbroken / "rollouts.jsonl"), "--output", str(again)]) == 0
