@@ -50,18 +50,22 @@ _LLM_NAMES = {
 
 
 def unknown_key(key: str, known: Iterable[str]) -> str:
+    """A message that suggests the nearest known key."""
     nearest = get_close_matches(key, list(known), n=1, cutoff=0.5)
     return f"unknown key '{key}'" + (f"; did you mean '{nearest[0]}'?" if nearest else "")
 
 
 def check_keys(table: str, keys: Iterable[str], known: Collection[str]) -> None:
+    """Raises UsageError for the first key that isn't known."""
     for key in keys:
         if key not in known:
             raise UsageError(f"{table}: {unknown_key(key, known)}")
 
 
 def _model_name(given: object) -> object:
-    return os.path.expanduser(given) if isinstance(given, str | Path) else given  # noqa: PTH111 (it may be a hub id)
+    if isinstance(given, str | Path):
+        return os.path.expanduser(given)  # noqa: PTH111 (it may be a hub id)
+    return given
 
 
 class _Table(BaseModel):
@@ -70,7 +74,9 @@ class _Table(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _check_keys(cls, given: Any) -> Any:
-        for key, value in given.items() if isinstance(given, Mapping) else ():
+        if not isinstance(given, Mapping):
+            return given
+        for key, value in given.items():
             if key not in cls.model_fields:
                 if key in _ENGINE_NAMES and cls is Sampling:
                     raise ValueError(f"unknown key '{key}'; did you mean '{_ENGINE_NAMES[key]}'?")
@@ -112,7 +118,8 @@ class Sampling(_Table):
     stop_token_ids: tuple[Annotated[int, Field(ge=0)], ...] = ()
     """Tokens that end a completion, besides the model's own end tokens."""
     seed: int | None = Field(default=None, ge=0)
-    """Seeds sampling alone; by default the run's seed does. Each sample gets a stream of its own."""
+    """Seeds sampling alone; by default the run's seed does.
+    Each sample gets a stream of its own."""
     transformers: _Native = {}
     """Further `GenerationConfig` options, for the transformers engine only."""
     vllm: _Native = {}
@@ -127,7 +134,8 @@ class Sampling(_Table):
         if self.transformers and self.vllm:
             raise ValueError("a run has one engine, so give either the `transformers` or the `vllm` table")
         for key in (*self.transformers, *self.vllm):
-            if (own := _ENGINE_NAMES.get(key, key)) in Sampling.model_fields:
+            own = _ENGINE_NAMES.get(key, key)
+            if own in Sampling.model_fields:
                 raise ValueError(f"the native option '{key}' clashes with sampling.{own}; set that instead")
             if key in ("n", "num_return_sequences"):
                 raise ValueError(f"the native option '{key}' clashes with group_size; set that instead")
@@ -135,7 +143,10 @@ class Sampling(_Table):
 
     @classmethod
     def from_generation_config(cls, config: Any) -> "Sampling":
-        """Convert a Hugging Face `GenerationConfig`. What has no field here goes into the `transformers` table."""
+        """Convert a Hugging Face `GenerationConfig`.
+
+        What has no field here goes into the `transformers` table.
+        """
         given = {key: value for key, value in config.to_diff_dict().items() if value is not None}
         for key in ("bos_token_id", "pad_token_id", "use_cache", "transformers_version", "_from_model_config"):
             given.pop(key, None)  # not about what is sampled
@@ -187,15 +198,18 @@ class Vllm(_Table):
     server_url: str | None = Field(default=None, pattern=r"^https?://[^/\s]+")
     """A separate vLLM server, such as `http://127.0.0.1:8000`."""
     gpu_memory_utilization: float | None = Field(default=None, gt=0, lt=1)
-    """The share of a GPU's memory for vLLM: 0.3, or 0.8 when nothing trains. On a CPU its cache takes 2 GiB."""
+    """The share of a GPU's memory for vLLM: 0.3, or 0.8 when nothing trains.
+    On a CPU its cache takes 2 GiB."""
     tensor_parallel_size: int = Field(default=1, ge=1)
     """The GPUs that one copy of vLLM spans."""
     sleep: bool = False
     """Free vLLM's GPU memory during each update."""
     importance_correction: bool | None = None
-    """Correct the loss for vLLM's log-probabilities. By default on, unless filters or penalties change them."""
+    """Correct the loss for vLLM's log-probabilities.
+    By default on, unless filters or penalties change them."""
     importance_mode: ImportanceMode = "token_truncate"
-    """Whether that correction has a ratio for each token or each sequence, and caps or drops one that is too high."""
+    """Whether that correction has a ratio for each token or each sequence,
+    and caps or drops one that is too high."""
     options: _Native = {}
     """Further arguments for `vllm.LLM`."""
 
@@ -210,14 +224,18 @@ class Vllm(_Table):
 
 
 class TrainConfig(_Table):
-    """A training run in the user's terms. A TOML file has the same keys, and unset fields come from the preset."""
+    """A training run in the user's terms.
+
+    A TOML file has the same keys, and unset fields come from the preset.
+    """
 
     model: Annotated[_Text | None, BeforeValidator(_model_name)] = None
     """A Hugging Face model id or a folder."""
     system_prompt: str | None = None
     """Goes before each prompt that has no system message of its own."""
     chat: bool = True
-    """Wrap prompts in the model's chat template, if it has one. Turn it off to send text as it stands."""
+    """Wrap prompts in the model's chat template, if it has one.
+    Turn it off to send text as it stands."""
     steps: int = Field(default=100, ge=1)
     """The number of updates."""
     epochs: float | None = Field(default=None, gt=0, le=10_000)
@@ -227,9 +245,11 @@ class TrainConfig(_Table):
     group_size: int = Field(default=8, ge=2)
     """The completions sampled for each prompt."""
     resample: int = Field(default=0, ge=0)
-    """The most further rounds of prompts that a step draws, to replace groups that are all right or all wrong."""
+    """The most further rounds of prompts that a step draws,
+    to replace groups that are all right or all wrong."""
     micro_batch_tokens: int | None = Field(default=None, ge=1)
-    """The most tokens in one backward pass on one device. By default it follows from the device's free memory."""
+    """The most tokens in one backward pass on one device.
+    By default it follows from the device's free memory."""
     micro_batch_size: int = Field(default=8, ge=1)
     """The most completions in one backward pass on one device. It applies only where it is set."""
     learning_rate: float = Field(default=1e-6, gt=0)
@@ -239,9 +259,11 @@ class TrainConfig(_Table):
     seed: int = Field(default=0, ge=0, lt=2**31)
     """Seeds the held-out split, the order of prompts, sampling and new weights."""
     engine: Engine = "auto"
-    """What generates. `auto` is vLLM where it is installed and usable, and otherwise transformers."""
+    """What generates.
+    `auto` is vLLM where it is installed and usable, and otherwise transformers."""
     max_prompt_tokens: int | None = Field(default=None, ge=1)
-    """Longer prompts are counted and left out. By default the model's context less `sampling.max_tokens`."""
+    """Longer prompts are counted and left out.
+    By default the model's context less `sampling.max_tokens`."""
     save_every: int = Field(default=50, ge=1)
     """The steps between checkpoints."""
     keep_checkpoints: int = Field(default=2, ge=1)
@@ -251,17 +273,21 @@ class TrainConfig(_Table):
     eval_every: int = Field(default=0, ge=0)
     """The steps between held-out evaluations. With 0 they run only before and after."""
     eval_size: int | None = Field(default=None, ge=1)
-    """The most held-out prompts to evaluate. By default as many as training draws, from 8 to 256."""
+    """The most held-out prompts to evaluate.
+    By default as many as training draws, from 8 to 256."""
     eval_samples: int = Field(default=4, ge=0)
-    """The samples drawn for each held-out prompt for mean@k and pass@k, besides the greedy one that gives accuracy."""
+    """The samples drawn for each held-out prompt for mean@k and pass@k,
+    besides the greedy one that gives accuracy."""
     max_error_rate: float = Field(default=0.5, ge=0, le=1)
-    """Training stops when the suite fails on more than this share of recent samples. 1 never stops."""
+    """Training stops when the suite fails on more than this share of recent samples.
+    1 never stops."""
     checks: bool = True
     """Check the suite before the first step, and warn when training goes wrong."""
     shortcuts: bool = True
     """Skip work that can't change the gradient. Turn it off to run TRL's own passes."""
     score_while_generating: bool | None = None
-    """Score finished groups while the rest generate, in a second thread. On by default if all terms are bundled."""
+    """Score finished groups while the rest generate, in a second thread.
+    On by default if all terms are bundled."""
     report_to: _Texts = ()
     """Trackers that transformers knows, such as `wandb`, `tensorboard` or `mlflow`."""
     output: Path | None = None
@@ -298,7 +324,7 @@ class TrainConfig(_Table):
 
     @model_serializer(mode="wrap")
     def _one_length(self, serialize: SerializerFunctionWrapHandler) -> Any:
-        """Written out beside `epochs`, the default `steps` would be refused when it is read back."""
+        """Written beside `epochs`, the default `steps` would be refused when it is read back."""
         table = serialize(self)
         if self.epochs and "steps" not in self.model_fields_set:
             table.pop("steps", None)
@@ -337,6 +363,7 @@ class TrainConfig(_Table):
 
 
 def read_toml(path: str | Path) -> dict[str, Any]:
+    """Raises UsageError if the file can't be read."""
     try:
         return tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
     except OSError as error:
@@ -348,19 +375,23 @@ def read_toml(path: str | Path) -> dict[str, Any]:
 
 
 def validate(table: Mapping[str, Any], source: str = "") -> TrainConfig:
+    """Raises UsageError with a line for each fault, which starts with `source`."""
     try:
         return TrainConfig.model_validate(table)
     except ValidationError as error:
         faults = []
         for fault in error.errors():
-            place, message = ".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")
-            given = "" if fault["type"] == "value_error" else f", not {fault['input']!r}"
-            faults.append(f"{source}{place}{': ' if place else ''}{message}{given}")
+            if fault["type"] == "value_error":  # raised by a validator of ours
+                message = str(fault["ctx"]["error"])
+            else:
+                message = f"{fault['msg']}, not {fault['input']!r}"
+            place = ".".join(map(str, fault["loc"]))
+            faults.append(f"{source}{place}: {message}" if place else f"{source}{message}")
         raise UsageError("\n".join(faults)) from None
 
 
 def layered(*layers: TrainConfig | Mapping[str, Any] | None) -> TrainConfig:
-    """Combine configurations, key by key. What a later one sets explicitly overrides the earlier ones."""
+    """Combine configurations, key by key. What a later one sets explicitly wins."""
     merged: dict[str, Any] = {}
     for layer in layers:
         table = layer.model_dump(exclude_unset=True) if isinstance(layer, TrainConfig) else layer or {}

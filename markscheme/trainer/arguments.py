@@ -21,7 +21,8 @@ _LOSSES: dict[str, dict[str, Any]] = {
     "gspo": {"loss_type": "grpo", "importance_sampling_level": "sequence", "epsilon": 3e-4, "epsilon_high": 4e-4},
 }
 _TRL_LOSSES = ("grpo", "dapo", "dr_grpo", "bnpo", "cispo", "sapo", "luspo", "vespo")
-# TRL's names for settings of ours. Given in the `trl` table, they would be ignored or break the run folder.
+# TRL's names for settings of ours.
+# Given in the `trl` table, they would be ignored or break the run folder.
 _OURS = {
     "output": "output_dir",
     "steps": "max_steps",
@@ -40,7 +41,7 @@ _OURS = {
     "report_to": "report_to logging_steps logging_strategy",
     "--resume": "resume_from_checkpoint ignore_data_skip",
     "the suite's weights": "reward_weights",
-    "sampling": "temperature top_p top_k min_p repetition_penalty generation_kwargs cache_implementation",
+    "sampling": ("temperature top_p top_k min_p repetition_penalty generation_kwargs cache_implementation"),
     "sampling.max_tokens": "max_completion_length",
     "sampling.vllm.structured_outputs": "vllm_structured_outputs_regex",
     "loss.kl": "beta",
@@ -57,10 +58,12 @@ _OURS = {
 
 
 def grpo_arguments(config: TrainConfig, use_vllm: bool, most_rows: int | None = None) -> GRPOConfig:
-    """TRL's arguments, under which it runs a step in equal passes of up to `most_rows`, or else as one batch."""
+    """TRL's arguments, for a step in equal passes of up to `most_rows`, or else in one batch."""
     _check_trl_table(config)
     _check_trackers(config.report_to)
-    cpu, sampling, loss = on_cpu(config), config.sampling, config.loss
+    cpu = on_cpu(config)
+    sampling = config.sampling
+    loss = config.loss
     chosen = {"epsilon": loss.clip_low, "epsilon_high": loss.clip_high, "scale_rewards": loss.scale_rewards}
     arguments = {
         "output_dir": str(config.output),
@@ -69,7 +72,8 @@ def grpo_arguments(config: TrainConfig, use_vllm: bool, most_rows: int | None = 
         "learning_rate": config.learning_rate,
         "warmup_steps": config.warmup_steps,
         "seed": config.seed,
-        "shuffle_dataset": False,  # the schedule is shuffled already; TRL's own order differs after resuming
+        # The schedule is shuffled already, and TRL's own order differs after resuming.
+        "shuffle_dataset": False,
         "save_steps": config.save_every,
         "logging_steps": 1,
         "report_to": list(config.report_to),
@@ -78,7 +82,8 @@ def grpo_arguments(config: TrainConfig, use_vllm: bool, most_rows: int | None = 
         "use_cpu": cpu,
         "bf16": computes_in_bfloat16(config),
         "max_completion_length": sampling.max_tokens,
-        "temperature": sampling.temperature or 1.0,  # for the loss; the engines are given `sampling` itself
+        # For the loss. The engines are given `sampling` itself.
+        "temperature": sampling.temperature or 1.0,
         "beta": loss.kl,
         **_LOSSES[loss.type],
         **{name: value for name, value in chosen.items() if value is not None},
@@ -95,9 +100,11 @@ def grpo_arguments(config: TrainConfig, use_vllm: bool, most_rows: int | None = 
         except (ValueError, TypeError, ImportError) as error:
             raise UsageError(f"TRL refuses these settings: {error}") from None
 
-    # The first one starts the process group, with the backend and the time limit that the settings name.
+    # The first one starts the process group,
+    # with the backend and the time limit that the settings name.
     processes = build(config.group_size, 1).world_size
-    if use_vllm and processes % (span := config.vllm.tensor_parallel_size):
+    span = config.vllm.tensor_parallel_size
+    if use_vllm and processes % span:
         raise UsageError(f"vllm.tensor_parallel_size = {span} needs a multiple of {span} processes, not {processes}")
     return build(*batch_sizes(config, processes, most_rows))
 
@@ -111,12 +118,14 @@ def batch_sizes(config: TrainConfig, processes: int, most_rows: int | None) -> t
             f"{config.prompts_per_step} prompts × {config.group_size} samples can't be split evenly over {processes} "
             f"processes; make prompts_per_step a multiple of {multiple}"
         )
-    size = max(size for size in range(1, min(completions, most_rows or completions) + 1) if completions % size == 0)
+    most = min(completions, most_rows or completions)
+    size = max(size for size in range(1, most + 1) if completions % size == 0)
     return size, completions // size
 
 
 def _vllm_arguments(config: TrainConfig) -> dict[str, Any]:
-    vllm, reshaped = config.vllm, reshaping(config.sampling)
+    vllm = config.vllm
+    reshaped = reshaping(config.sampling)
     if vllm.importance_correction and reshaped:
         raise UsageError(f"vllm.importance_correction clashes with {reshaped[0]}, which changes vLLM's probabilities")
     if vllm.sleep and on_cpu(config):
@@ -149,14 +158,17 @@ def _check_trl_table(config: TrainConfig) -> None:
         kind: Any = fields[key].type
         if key.endswith("_kwargs") and not isinstance(value, dict | None):
             raise UsageError(f"trl.{key} is a table, not {value!r}")
-        if {*(get_args(kind) or [kind])} <= {bool, int, float, type(None)}:  # TRL would take the text "no" for true
+        accepted_types = set(get_args(kind) or [kind])
+        if accepted_types <= {bool, int, float, type(None)}:  # TRL would take "no" for true
             try:
                 TypeAdapter(kind).validate_python(value, strict=True)
             except ValidationError as error:
                 raise UsageError(f"trl.{key}: {error.errors()[0]['msg']}, not {value!r}") from None
-    if isinstance(reuses := config.trl.get("num_iterations"), int) and reuses < 1:
+    reuses = config.trl.get("num_iterations")
+    if isinstance(reuses, int) and reuses < 1:
         raise UsageError(f"trl.num_iterations must be at least 1, not {reuses}")
-    if (objective := config.trl.get("loss_type", "dapo")) not in _TRL_LOSSES:
+    objective = config.trl.get("loss_type", "dapo")
+    if objective not in _TRL_LOSSES:
         raise UsageError(f"trl.loss_type is one of {', '.join(_TRL_LOSSES)}, not {objective!r}")
 
 
@@ -168,6 +180,7 @@ def _check_trackers(trackers: tuple[str, ...]) -> None:
 
 
 def lora_arguments(config: TrainConfig) -> Any:
+    """PEFT's `LoraConfig`, or `None` if every weight is trained."""
     if config.lora is None:
         return None
     require_extra("train", "peft")

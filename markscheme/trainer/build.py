@@ -178,7 +178,7 @@ def _start_vllm(setup: Setup, arguments: Any, end_ids: list[int], weights: Weigh
 
 
 def _end_ids(setup: Setup) -> list[int]:
-    """The model's end tokens, the tokenizer's, and the one that ends a turn of the chat template."""
+    """The model's end tokens, the tokenizer's, and the one that ends the chat template's turns."""
     tokenizer = setup.tokenizer
     revision = loading_options(setup.arguments).get("revision")
     declared = getattr(setup.text_config, "eos_token_id", None)

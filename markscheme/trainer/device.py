@@ -38,7 +38,7 @@ def is_sharded(config: TrainConfig) -> bool:
 
 
 def attention_for_any_shape() -> Any:
-    """A context in which attention avoids cuDNN's kernel, which builds and keeps a graph for each new shape."""
+    """A context in which attention avoids cuDNN, which builds and keeps a graph for each shape."""
     return sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH])
 
 
@@ -47,8 +47,14 @@ def device_name(config: TrainConfig) -> str:
 
 
 def precision(weights: torch.dtype, arguments: Any) -> str:
+    """Such as `float32`, or `float32 weights and bfloat16 arithmetic`."""
     stored = str(weights).removeprefix("torch.")
-    computed = "bfloat16" if arguments.bf16 else "float16" if arguments.fp16 else stored
+    if arguments.bf16:
+        computed = "bfloat16"
+    elif arguments.fp16:
+        computed = "float16"
+    else:
+        computed = stored
     return stored if computed == stored else f"{stored} weights and {computed} arithmetic"
 
 
@@ -59,7 +65,8 @@ def unused_gpu_warning(config: TrainConfig) -> str | None:
     cause = "has no CUDA support" if torch.version.cuda is None else "can't use it; check the driver's version"
     if "CUDA_VISIBLE_DEVICES" in os.environ:
         cause += f", and CUDA_VISIBLE_DEVICES is {os.environ['CUDA_VISIBLE_DEVICES']!r}"
-    return f"Warning: this machine has a GPU, but the run is on the CPU, since torch {torch.__version__} {cause}."
+    reason = f"torch {torch.__version__} {cause}"
+    return f"Warning: this machine has a GPU, but the run is on the CPU, since {reason}."
 
 
 def _driver_lists_a_gpu() -> bool:

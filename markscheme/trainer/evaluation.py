@@ -11,7 +11,8 @@ from markscheme.data.records import Record, to_record
 from markscheme.trainer.prompts import Problem
 from markscheme.trainer.sampler import Draw, Sampler
 
-# Each batch ends with the device waiting for its longest completion, but an interruption has to wait for the batch.
+# Each batch ends with the device waiting for its longest completion,
+# but an interruption has to wait for the batch.
 _STEPS_A_BATCH = 4
 
 
@@ -39,12 +40,14 @@ def sampled_count(config: TrainConfig) -> int:
 def interval(shares: Sequence[float], samples: int) -> tuple[float, float]:
     """Wilson's 95% interval for the mean of each problem's share of right samples.
 
-    A problem's samples are not independent trials. They count as many as their spread between problems shows them to
-    be worth, from one a problem to all of them.
+    A problem's samples are not independent trials. They count as many as their spread between
+    problems shows them to be worth, from one a problem to all of them.
     """
-    mean, problems = fmean(shares), len(shares)
+    mean = fmean(shares)
+    problems = len(shares)
     spread = variance(shares) if problems > 1 else 0
-    trials = problems * (min(samples, max(1, mean * (1 - mean) / spread)) if spread else 1)
+    worth = mean * (1 - mean) / spread if spread else 1
+    trials = problems * min(samples, max(1, worth))
     prior = NormalDist().inv_cdf(0.975) ** 2 / trials
     centre = (mean + prior / 2) / (1 + prior)
     reach = math.sqrt(prior * mean * (1 - mean) + prior**2 / 4) / (1 + prior)
@@ -57,10 +60,14 @@ def pass_at_k(samples: int, correct: int, k: int) -> float:
 
 
 class Tally:
-    """The figures of one evaluation. An error counts as not correct, and accuracy is `None` without a verifier."""
+    """The figures of one evaluation.
+
+    An error counts as not correct, and accuracy is `None` without a verifier.
+    """
 
     def __init__(self) -> None:
-        self.errors, self.first_error = 0, ""
+        self.errors = 0
+        self.first_error = ""
         self._greedy: list[Record] = []
         self._groups: dict[str, list[bool]] = defaultdict(list)
 
@@ -77,18 +84,14 @@ class Tally:
             self._groups[record["group"]].append(record["correct"] is True)
 
     def figures(self) -> dict[str, Any]:
-        greedy, groups = self._greedy, self._groups.values()
+        greedy = self._greedy
+        groups = list(self._groups.values())
         judged = any(record["correct"] is not None for record in greedy)
         rewards = [record["reward"] for record in greedy if record["reward"] is not None]
         size = min(map(len, groups), default=0) if judged else 0
         return {
             "accuracy": fmean(record["correct"] is True for record in greedy) if judged else None,
-            **{
-                f"pass@{k}": fmean(pass_at_k(len(group), sum(group), k) for group in groups)
-                for k in range(1, size + 1)
-                if k == size or k.bit_count() == 1
-            },
-            **(_mean_at_k([fmean(group) for group in groups], size) if size else {}),
+            **(_sampled_figures(groups, size) if size else {}),
             "reward": fmean(rewards) if rewards else None,
             "truncated": fmean(record["truncated"] for record in greedy) if greedy else None,
             "prompts": len(greedy),
@@ -96,9 +99,16 @@ class Tally:
         }
 
 
-def _mean_at_k(shares: Sequence[float], k: int) -> dict[str, float]:
-    low, high = interval(shares, k)
-    return {f"mean@{k}": fmean(shares), f"mean@{k}/low": low, f"mean@{k}/high": high}
+def _sampled_figures(groups: Sequence[list[bool]], size: int) -> dict[str, float]:
+    """pass@k for the powers of two and for `size`, and mean@k with its interval."""
+    figures = {}
+    for k in range(1, size + 1):
+        if k == size or k.bit_count() == 1:
+            figures[f"pass@{k}"] = fmean(pass_at_k(len(group), sum(group), k) for group in groups)
+    shares = [fmean(group) for group in groups]
+    low, high = interval(shares, size)
+    name = f"mean@{size}"
+    return figures | {name: fmean(shares), f"{name}/low": low, f"{name}/high": high}
 
 
 def measure(records: Iterable[Record]) -> dict[str, Any]:
@@ -119,7 +129,9 @@ def describe(figures: dict[str, Any]) -> str:
     shown = []
     for name, value in figures.items():
         if f"{name}/low" in figures:
-            shown.append(f"{name} {value:.3f} ({figures[f'{name}/low']:.3f} to {figures[f'{name}/high']:.3f})")
+            low = figures[f"{name}/low"]
+            high = figures[f"{name}/high"]
+            shown.append(f"{name} {value:.3f} ({low:.3f} to {high:.3f})")
         elif isinstance(value, float) and "/" not in name:
             shown.append(f"{name} {value:.3f}")
     errors = f", with {figures['errors']} errors" if figures["errors"] else ""

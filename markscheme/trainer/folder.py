@@ -1,7 +1,7 @@
 """The run folder: its logs, its checkpoints, and picking it up again after a crash.
 
-A checkpoint is whole once it holds a marker with the length of each log and the place in the data. Resuming
-cuts the logs back to those lengths, so a kill at any moment leaves each step in them once.
+A checkpoint is whole once it holds a marker with the length of each log and the place in the data.
+Resuming cuts the logs back to those lengths, so a kill at any moment leaves each step in them once.
 """
 
 import fcntl
@@ -24,15 +24,38 @@ from markscheme.data.records import FORMAT_VERSION, to_line
 LOGS = ("rollouts.jsonl", "eval.jsonl", "metrics.jsonl")
 _MARKER = "whole.json"
 _LOCK = ".lock"
-# What may change on resuming. The data's name may too, since its digest is compared.
-_MAY_CHANGE = re.compile(
-    r"steps|epochs|save_every|keep_checkpoints|keep_best|eval_every|report_to|output|max_error_rate|checks"
-    r"|micro_batch_size|micro_batch_tokens|shortcuts|score_while_generating"
-    r"|engine|vllm\..*|trl\.(gradient_checkpointing|activation_checkpointing|ddp_timeout)|run\.(data|eval_data|suite)"
-)
+_UNFIT_FOR_A_NAME = re.compile(r"[^\w.-]+")  # the `:` in `rewards.py:suite`
+_CHECKPOINT = re.compile(r"checkpoint-\d+")  # `checkpoint-50`, but not `checkpoint-50-copy`
+# What may change on resuming, besides the `vllm` table.
+_MAY_CHANGE = {
+    "steps",
+    "epochs",
+    "save_every",
+    "keep_checkpoints",
+    "keep_best",
+    "eval_every",
+    "report_to",
+    "output",
+    "max_error_rate",
+    "checks",
+    "micro_batch_size",
+    "micro_batch_tokens",
+    "shortcuts",
+    "score_while_generating",
+    "engine",
+    "trl.gradient_checkpointing",
+    "trl.activation_checkpointing",
+    "trl.ddp_timeout",
+    # These are only names. The data's digest and the suite's terms are compared.
+    "run.data",
+    "run.eval_data",
+    "run.suite",
+}
 
 
 class RunFolder:
+    """Where a run writes. Nothing is written before `writing`."""
+
     def __init__(self, path: Path, resume: bool) -> None:
         self.path = path
         self.config_file = path / "config.toml"
@@ -45,10 +68,11 @@ class RunFolder:
     def choose(cls, output: Path | None, name: str, resume: bool) -> "RunFolder":
         """The given folder, or else the next `runs/NAME-N`, or the latest of those to resume."""
         if output is None:
-            stem = re.sub(r"[^\w.-]+", "-", name.rpartition("/")[2])
-            taken = [re.fullmatch(rf"{re.escape(stem)}-(\d+)", path.name) for path in Path("runs").glob("*")]
-            latest = max((int(match[1]) for match in taken if match), default=0)
-            output = Path("runs", f"{stem}-{latest if resume and latest else latest + 1}")
+            stem = _UNFIT_FOR_A_NAME.sub("-", name.rpartition("/")[2])
+            suffixes = [path.name.removeprefix(f"{stem}-") for path in Path("runs").glob(f"{stem}-*")]
+            latest = max((int(suffix) for suffix in suffixes if suffix.isdecimal()), default=0)
+            number = latest if resume and latest else latest + 1
+            output = Path("runs", f"{stem}-{number}")
         return cls(output.expanduser(), resume)
 
     def _check_free(self) -> None:
@@ -75,7 +99,7 @@ class RunFolder:
         return config
 
     def check_resumable(self, config: TrainConfig, about: Mapping[str, Any]) -> None:
-        """Say what differs from the stored run, and refuse what would make it another experiment."""
+        """Say what differs from the stored run, and refuse what makes it another experiment."""
         stored = self.stored_config()
         if stored is None:
             return
@@ -87,7 +111,7 @@ class RunFolder:
             for key in sorted({*was, *now})
             if was.get(key) != now.get(key)
         }
-        if not all(map(_MAY_CHANGE.fullmatch, changes)):
+        if not all(key in _MAY_CHANGE or key.startswith("vllm.") for key in changes):
             raise UsageError("\n".join([f"can't resume {self.path}, since this differs:", *changes.values()]))
         if changes:
             _say_once("\n".join(["Resuming with these changes:", *changes.values()]))
@@ -105,7 +129,7 @@ class RunFolder:
                 fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise UsageError(f"another run is writing to {self.path}") from None
-            if self.config_file.exists():  # not any file, since TRL may have made folders here by now
+            if self.config_file.exists():  # not any file, since TRL may have made folders by now
                 self._check_free()
             _replace(self.config_file, tomli_w.dumps(_table(config, about)))
             marker = self.marker()
@@ -117,7 +141,8 @@ class RunFolder:
             try:
                 yield
             except UsageError:
-                # A setting that failed the first step leaves no run, so that the mended command can start one.
+                # A setting that failed the first step leaves no run,
+                # so that the mended command can start one.
                 if not self.resuming and not (self.path / "rollouts.jsonl").stat().st_size:
                     for name in (*LOGS, self.config_file.name):
                         (self.path / name).unlink()
@@ -148,10 +173,12 @@ class RunFolder:
         self._prune(keep)
 
     def _prune(self, keep: int) -> None:
-        kept = [self.checkpoint(step) for step in [*self.whole_steps()[-keep:], self.marker().get("best") or 0]]
+        best = self.marker().get("best") or 0
+        kept = [self.checkpoint(step) for step in [*self.whole_steps()[-keep:], best]]
         for checkpoint in self.path.glob("checkpoint-*"):
-            if checkpoint not in kept and re.fullmatch(r"checkpoint-\d+", checkpoint.name):
-                (checkpoint / _MARKER).unlink(missing_ok=True)  # first, so that half of one never passes for whole
+            if checkpoint not in kept and _CHECKPOINT.fullmatch(checkpoint.name):
+                # The marker goes first, so that half a checkpoint never passes for whole.
+                (checkpoint / _MARKER).unlink(missing_ok=True)
                 shutil.rmtree(checkpoint)
 
     def append(self, log: str, records: Iterable[Mapping[str, Any]]) -> None:
@@ -167,7 +194,7 @@ class RunFolder:
 
 
 def _say_once(message: str) -> None:
-    if os.environ.get("RANK", "0") == "0":  # the launcher's word, since there is no process group yet
+    if os.environ.get("RANK", "0") == "0":  # the launcher's word: there is no process group yet
         say(message)
 
 

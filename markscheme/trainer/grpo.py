@@ -34,7 +34,7 @@ class Trainer(HookedTrainer):
     rollouts: Rollouts
     passes: Passes
     splits_steps: bool
-    """Whether TRL hands over a step whole, for `passes` to cut. Otherwise it runs equal passes of its own."""
+    """Whether TRL hands over a step whole, for `passes` to cut, or runs equal passes of its own."""
 
     def __init__(self, config: TrainConfig, arguments: Any, tokenizer: Any) -> None:
         self.settings = config
@@ -44,7 +44,8 @@ class Trainer(HookedTrainer):
         # TRL's data only paces the run. `rollouts` picks the prompts, so rows need no Arrow schema.
         pace = Dataset.from_dict({"prompt": [""] * (config.steps * config.prompts_per_step)})
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "You are using 'rollout_func'")  # TRL's version is pinned for it
+            # TRL calls it experimental, which is why its version is pinned.
+            warnings.filterwarnings("ignore", "You are using 'rollout_func'")
             super().__init__(
                 config.model,
                 markscheme,
@@ -54,7 +55,8 @@ class Trainer(HookedTrainer):
                 peft_config=lora_arguments(config),
                 rollout_func=self.roll_out,
             )
-        if DistributedBackend(self.accelerator).is_zero3:  # or no saved folder would load with `from_pretrained`
+        if DistributedBackend(self.accelerator).is_zero3:
+            # Otherwise no saved folder would load with `from_pretrained`.
             zero = self.accelerator.state.deepspeed_plugin.deepspeed_config["zero_optimization"]
             zero["stage3_gather_16bit_weights_on_model_save"] = True
 
@@ -74,7 +76,7 @@ class Trainer(HookedTrainer):
             yield model
 
     def report(self, figures: dict[str, float]) -> None:
-        """Send figures to the trackers. TRL's `log` would flush the step's own metrics with them."""
+        """Send figures to the trackers. TRL's `log` would flush the step's own metrics too."""
         wanted = self.control.should_log
         super(GRPOTrainer, self).log(figures)
         self.control.should_log = wanted
@@ -115,7 +117,8 @@ class Trainer(HookedTrainer):
         self.replace_logged_rows([step.rollouts[place].sample.prompt or "" for place in step.batch], advantages)
 
     def compute_loss(self, model: Any, inputs: Batch, *_: Any, **__: Any) -> Any:
-        self.rollouts.sampler.engine.rest()  # an evaluation may have woken it since a batch that is used again
+        # If this batch is being used again, an evaluation may have woken the engine since.
+        self.rollouts.sampler.engine.rest()
         if not self.splits_steps:
             return self._loss_of_pass(model, inputs)
 
@@ -128,7 +131,8 @@ class Trainer(HookedTrainer):
             share = 1 if self.loss_type in SUMMED_LOSSES else len(part["advantages"]) / len(busy)
             return share * self._loss_of_pass(model, part)
 
-        # The caller runs the last backward pass, which is when the processes average their gradients.
+        # The caller runs the last backward pass,
+        # which is when the processes average their gradients.
         earlier = 0.0
         with self.accelerator.no_sync(model):
             for part in earlier_parts:
@@ -158,10 +162,13 @@ class Trainer(HookedTrainer):
         self, model: Any, ids: torch.Tensor, mask: torch.Tensor, width: int, stock: Callable[..., Any]
     ) -> tuple[torch.Tensor, torch.Tensor]:
         """Rows without a completion are not run."""
-        rows, prompt_width = rows_of(ids, mask, width), ids.size(1) - width
-        log_probs, entropies = (torch.zeros(len(ids), width, device=ids.device) for _ in range(2))
+        rows = rows_of(ids, mask, width)
+        prompt_width = ids.size(1) - width
+        log_probs = torch.zeros(len(ids), width, device=ids.device)
+        entropies = torch.zeros_like(log_probs)
         if not rows:
-            # Other processes wait for this one's gradients, and Adam's momentum needs zeros and not missing ones.
+            # Other processes wait for this one's gradients,
+            # and Adam's momentum needs zeros and not missing ones.
             two_tokens = ids[:1, prompt_width - 1 : prompt_width + 1]
             return log_probs + 0 * stock(two_tokens, torch.ones_like(two_tokens), 1)[0], entropies
 
@@ -175,8 +182,10 @@ class Trainer(HookedTrainer):
             used += -used % (self.pad_to_multiple_of or 1)
             return stock(ids[chosen, : prompt_width + used], mask[chosen, : prompt_width + used], used)[:2]
 
-        # The loss asks for one pass. The reference and the old policy, which need no gradient, ask for a whole step.
-        for chosen in [list(rows)] if torch.is_grad_enabled() else self.passes.fill(rows, prompt_width):
+        # The loss asks for one pass.
+        # The reference and the old policy, which need no gradient, ask for a whole step.
+        passes = [list(rows)] if torch.is_grad_enabled() else self.passes.fill(rows, prompt_width)
+        for chosen in passes:
             found, entropy = run_packed(chosen) if self.passes.packed else run_padded(chosen)
             log_probs[chosen, : found.size(1)] = found
             if entropy is not None:

@@ -1,4 +1,4 @@
-"""How many tokens fit on the device at once, how much memory a step took, and what to do when it runs out."""
+"""How many tokens fit on the device, how much memory a step took, and what to do if it runs out."""
 
 import resource
 import sys
@@ -48,14 +48,18 @@ class Shape:
             value = getattr(config, name, None)
             return value if isinstance(value, int) and value > 0 else default
 
-        layers, hidden = size("num_hidden_layers", 32), size("hidden_size", 4096)
-        inner, heads = size("intermediate_size", 4 * hidden), size("num_attention_heads", 1)
+        layers = size("num_hidden_layers", 32)
+        hidden = size("hidden_size", 4096)
+        inner = size("intermediate_size", 4 * hidden)
+        heads = size("num_attention_heads", 1)
         head = size("head_dim", hidden // heads)
-        queries, keys = heads * head, size("num_key_value_heads", heads) * head
+        queries = heads * head
+        keys = size("num_key_value_heads", heads) * head
         experts = size("num_local_experts", size("num_experts", size("n_routed_experts", 1)))
-        layer = hidden * (2 * queries + 2 * keys + 3 * experts * size("moe_intermediate_size", inner))
+        attention = hidden * (2 * queries + 2 * keys)
+        feed_forward = hidden * 3 * experts * size("moe_intermediate_size", inner)
         embeddings = config.vocab_size * hidden * (1 if getattr(config, "tie_word_embeddings", False) else 2)
-        return cls(layers, hidden, inner, queries, keys, layers * layer + embeddings)
+        return cls(layers, hidden, inner, queries, keys, layers * (attention + feed_forward) + embeddings)
 
     def pass_bytes(self, checkpointing: bool) -> int:
         """What the backward pass keeps for a token, counted in float32."""
@@ -73,11 +77,13 @@ def plan_budget(config: TrainConfig, arguments: Any, shape: Shape, *, use_vllm: 
     """Call it in every process, before the model loads."""
     checkpointing = arguments.gradient_checkpointing or getattr(arguments, "activation_checkpointing", False)
     token_bytes = shape.pass_bytes(bool(checkpointing))
-    free, needed = _free_bytes(config, arguments, use_vllm), _model_bytes(config, arguments, shape, training)
+    free = _free_bytes(config, arguments, use_vllm)
+    needed = _model_bytes(config, arguments, shape, training)
     tokens = config.micro_batch_tokens
     if tokens is None:
         fitting = int(max(_FEWEST_TOKENS, _USABLE * (free - needed) / token_bytes))
-        grain = 2 ** (fitting.bit_length() - 3)  # coarse, so that small changes in free memory don't change a run
+        # Coarse, so that small changes in free memory don't change a run.
+        grain = 2 ** (fitting.bit_length() - 3)
         tokens = min(gather([fitting - fitting % grain]))
         if arguments.use_cpu:
             tokens = min(tokens, _ENOUGH_ON_A_CPU)
@@ -98,25 +104,33 @@ def _free_bytes(config: TrainConfig, arguments: Any, use_vllm: bool) -> float:
         return float(psutil.virtual_memory().available / arguments.world_size)
     torch.cuda.empty_cache()
     free, total = torch.cuda.mem_get_info(arguments.device)
-    stays = use_vllm and not (config.vllm.server_url or config.vllm.sleep)
-    return float(free - stays * arguments.vllm_gpu_memory_utilization * total)
+    if use_vllm and not (config.vllm.server_url or config.vllm.sleep):
+        free -= arguments.vllm_gpu_memory_utilization * total
+    return float(free)
 
 
 def _model_bytes(config: TrainConfig, arguments: Any, shape: Shape, training: bool) -> float:
     copies = 1
     if training and not config.lora:
         copies += 3  # the gradients and Adam's two moments
-        copies += bool(config.loss.kl) + (arguments.world_size > 1)  # the reference model, and DDP's buckets
+        if config.loss.kl:
+            copies += 1  # the reference model
+        if arguments.world_size > 1:
+            copies += 1  # DDP's buckets
     weight_bytes = 4 if (arguments.model_init_kwargs or {}).get("dtype", "float32") == "float32" else 2
     autocast_copy = 2 if weight_bytes == 4 and not arguments.use_cpu else 0
     whole = shape.parameters * (copies * weight_bytes + autocast_copy)
-    if is_sharded(config):  # gradients stay whole between passes, or under ZeRO-1 and -2 the weights do
+    if is_sharded(config):
+        # Gradients stay whole between passes, or under ZeRO-1 and -2 the weights do.
         return float(whole / arguments.world_size + shape.parameters * weight_bytes)
     return whole
 
 
 def peak_memory_gb(cpu: bool) -> float:
-    """The highest over all processes: on a GPU of torch's tensors since the last call, on a CPU since the start."""
+    """The highest over all processes.
+
+    On a GPU that is of torch's tensors since the last call, and on a CPU since the start.
+    """
     if cpu:
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     else:
@@ -126,9 +140,13 @@ def peak_memory_gb(cpu: bool) -> float:
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    # The allocators of torch on a CPU, of vLLM's sleep mode and of cuBLAS have no exception class of their own.
-    signs = ("DefaultCPUAllocator", "out of memory", "CUBLAS_STATUS_ALLOC_FAILED")
-    return isinstance(error, torch.OutOfMemoryError | MemoryError) or any(sign in str(error) for sign in signs)
+    """It only chooses the advice to show: the run fails either way."""
+    if isinstance(error, torch.OutOfMemoryError | MemoryError):
+        return True
+    # torch has that type only for a GPU's allocator. Its CPU allocator, cuBLAS and vLLM's sleep
+    # mode raise a bare RuntimeError, which nothing but its text tells from any other.
+    signs = ("DefaultCPUAllocator", "CUBLAS_STATUS_ALLOC_FAILED", "out of memory")
+    return any(sign in str(error) for sign in signs)
 
 
 def what_to_lower(config: TrainConfig, budget: Budget, longest: int, *, use_vllm: bool, generating: bool) -> str:

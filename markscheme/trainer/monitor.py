@@ -1,4 +1,4 @@
-"""What happens between steps: records and metrics, warnings, evaluations, checkpoints, and deciding to stop."""
+"""What happens between steps: records, warnings, evaluations, checkpoints and deciding to stop."""
 
 import math
 import threading
@@ -23,8 +23,11 @@ from markscheme.trainer.prompts import Problem, updates_a_batch
 if TYPE_CHECKING:
     from markscheme.trainer.grpo import Trainer
 
-# In nats a token. Rounding to bfloat16 gives a few hundredths, and weights that are out of date give tenths.
+# In nats a token.
+# Rounding to bfloat16 gives a few hundredths, and weights that are out of date give tenths.
 _LARGE_MISMATCH = 0.1
+# TRL's metrics that mean nothing in a step with no token to learn from.
+_MEANS_OVER_TOKENS = ("entropy", "kl", "clip_ratio/", "sampling/")
 
 
 class NoStepsLeft(Exception):
@@ -32,8 +35,13 @@ class NoStepsLeft(Exception):
 
 
 class Monitor(TrainerCallback):  # type: ignore[misc]
-    def __init__(self, trainer: "Trainer", tests: Sequence[Problem], folder: RunFolder) -> None:
-        self.trainer, self.config, self.tests, self.folder = trainer, trainer.settings, tests, folder
+    """transformers calls the `on_` methods, in every process. Only the first one writes."""
+
+    def __init__(self, trainer: "Trainer", held_out: Sequence[Problem], folder: RunFolder) -> None:
+        self.trainer = trainer
+        self.config = trainer.settings
+        self.held_out = held_out
+        self.folder = folder
         self.sampler = trainer.rollouts.sampler
         self.writer = trainer.accelerator.is_main_process
         self.errors = ErrorWatch(self.config.max_error_rate)
@@ -48,7 +56,8 @@ class Monitor(TrainerCallback):  # type: ignore[misc]
         self._warned: set[str] = set()
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        step, config = state.global_step, self.config
+        step = state.global_step
+        config = self.config
         state.save_steps = config.save_every  # a checkpoint brings back the old value
         # A marker from before `resample` has no count, and each of its batches was one round.
         one_round_each = math.ceil(step / updates_a_batch(config)) * config.prompts_per_step
@@ -75,14 +84,16 @@ class Monitor(TrainerCallback):  # type: ignore[misc]
         step = state.global_step
         self._note_costs(args.use_cpu)
         means = self.trainer.token_stats.take()
-        self.trainer.replace_metrics(means, dropped=() if means else ("entropy", "kl", "clip_ratio/", "sampling/"))
-        drawn, self.trainer.step = self.trainer.step, None
+        self.trainer.replace_metrics(means, dropped=() if means else _MEANS_OVER_TOKENS)
+        drawn = self.trainer.step
+        self.trainer.step = None
         if drawn:  # none when `num_iterations` reuses a batch
             self._append("rollouts.jsonl", drawn.records())
             if warning := self.errors.add(drawn.samples, drawn.scores):
                 announce(warning)
-            for finding in self.watch.add(drawn.samples, drawn.scores) if self.config.checks else ():
-                announce(str(finding))
+            if self.config.checks:
+                for finding in self.watch.add(drawn.samples, drawn.scores):
+                    announce(str(finding))
         if reason := self.errors.reason_to_stop():
             self.stopped = RunError(f"Training stopped at step {step}: {reason}")
         elif self._evaluation_due(step):
@@ -98,7 +109,8 @@ class Monitor(TrainerCallback):  # type: ignore[misc]
     def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, Any], **_: Any) -> None:
         if "loss" not in logs:  # the rest are evaluations and the closing totals
             return
-        # Before the step is saved, so that no good checkpoint makes way for it. fp16 skips such steps by itself.
+        # Before the step is saved, so that no good checkpoint makes way for it.
+        # fp16 skips such steps by itself.
         if not math.isfinite(logs.get("grad_norm") or 0) and not args.fp16:
             raise RunError(f"Training diverged at step {state.global_step}: the gradient is not finite.")
         metrics = {"step": state.global_step, **logs, **self.figures}
@@ -161,7 +173,7 @@ class Monitor(TrainerCallback):  # type: ignore[misc]
 
     def _evaluate(self, step: int) -> None:
         records = []
-        for batch in evaluation_records(self.sampler, self.config, self.tests, step):
+        for batch in evaluation_records(self.sampler, self.config, self.held_out, step):
             if self._interrupted():
                 return
             records += batch

@@ -13,9 +13,11 @@ from markscheme.adapters.ranks import gather
 from markscheme.trainer.prompts import Tokens
 from markscheme.trainer.trl_private import Batch
 
-# Rows count as alike in length within this ratio. Those of one prompt then go together, so that they can share it.
+# Rows count as alike in length within this ratio.
+# Those of one prompt then go together, so that they can share it.
 _ALIKE = 1.25
-# Packed rows are laid out whole only inside attention, where a token takes less than a quarter of its memory.
+# Packed rows are laid out whole only inside attention,
+# where a token takes less than a quarter of its memory.
 _ATTENTION_DISCOUNT = 4
 
 
@@ -25,8 +27,9 @@ class Row(NamedTuple):
 
 
 def rows_of(ids: torch.Tensor, mask: torch.Tensor, width: int) -> dict[int, Row]:
-    """The rows that have a completion, which stands in the last `width` columns, without their padding."""
-    ids, mask = ids.cpu(), mask.cpu().bool()
+    """The rows that have a completion, which stands in the last `width` columns, unpadded."""
+    ids = ids.cpu()
+    mask = mask.cpu().bool()
 
     def tokens(row: int, columns: slice) -> Tokens:
         return tuple(ids[row, columns][mask[row, columns]].tolist())
@@ -42,7 +45,7 @@ class Passes:
     packed: bool
 
     def fill(self, rows: Mapping[int, Row], prompt_width: int) -> list[list[int]]:
-        """The rows of each pass, longest first. A row that is over the budget by itself gets a pass of its own.
+        """The rows of each pass, longest first. A row over the budget gets a pass of its own.
 
         Args:
             prompt_width: The length that prompts are padded to where rows aren't packed.
@@ -52,13 +55,15 @@ class Passes:
             number: (len(row.prompt) if self.packed else prompt_width) + len(row.completion)
             for number, row in rows.items()
         }
-        order = sorted(rows, key=lambda number: (-int(math.log(lengths[number], _ALIKE)), sequences[number]))
+        bands = {number: int(math.log(length, _ALIKE)) for number, length in lengths.items()}
+        order = sorted(rows, key=lambda number: (-bands[number], sequences[number]))
         passes: list[list[int]] = []
         distinct = longest = 0
         for number in order:
             current = passes[-1] if passes else []
             shared = len(commonprefix([sequences[current[-1]], sequences[number]])) if current else 0
-            distinct, longest = distinct + lengths[number] - shared, max(longest, lengths[number])
+            distinct += lengths[number] - shared
+            longest = max(longest, lengths[number])
             padded = (len(current) + 1) * longest
             cost = max(distinct, padded / _ATTENTION_DISCOUNT) if self.packed else padded
             if current and cost <= self.tokens and len(current) != self.most_rows:
@@ -74,7 +79,8 @@ class Passes:
         mask = torch.cat([batch["prompt_mask"], batch["completion_mask"] * busy[:, None]], dim=1)
         passes = self.fill(rows_of(ids, mask, batch["completion_ids"].size(1)), batch["prompt_ids"].size(1))
 
-        # TRL's loss gathers a figure for each row, so all processes need the same passes with as many rows in each.
+        # TRL's loss gathers a figure for each row,
+        # so all processes need the same passes with as many rows in each.
         by_process = gather([[len(rows) for rows in passes]])
         sizes = [max(counts) for counts in zip_longest(*by_process, fillvalue=0)] or [1]
         passes += [[]] * (len(sizes) - len(passes))

@@ -16,7 +16,7 @@ from markscheme.trainer.sampler import Draw, Rollout, Sampler
 
 
 def can_teach(scores: Sequence[Score]) -> bool:
-    """Whether a group has right and wrong samples or, where nothing judges that, unequal rewards."""
+    """Whether a group has right and wrong samples or, if nothing judges that, unequal rewards."""
     verdicts = {score.correct for score in scores} - {None}
     return len(verdicts) != 1 and not is_flat(scores)
 
@@ -32,7 +32,7 @@ class Step:
     kept: list[int] = field(default_factory=list)
     """The groups to learn from."""
     batch: list[int] = field(default_factory=list)
-    """The places of the rollouts that TRL is given. Its batch has a fixed size, so dropped groups may fill it up."""
+    """The places of the rollouts that TRL is given. Dropped groups may fill its fixed size."""
     advantages: dict[int, float] = field(default_factory=dict)
 
     @property
@@ -58,22 +58,30 @@ class Step:
         return sum(len(self.rollouts[place].completion.ids) for place in self.places(group))
 
     def set_advantages(self, advantages: Sequence[float]) -> None:
-        """Take TRL's for `batch`. In float32, equal rewards can differ from their own mean, and TRL scales that up."""
+        """Take TRL's for `batch`, but give flat groups exactly 0.
+
+        In float32, equal rewards can differ from their own mean, and TRL scales that up.
+        """
         given = dict(zip(self.batch, advantages, strict=True))
         teaching = [group for group in self.kept if self.tokens_to_learn(group)]
         self.advantages = dict.fromkeys(range(len(self.rollouts)), 0.0)
         self.advantages |= {place: given[place] for group in teaching for place in self.places(group)}
 
     def records(self) -> list[Record]:
-        return [
-            to_record(rollout.sample, rollout.score)
-            | {"step": self.number, "advantage": self.advantages[place]}
-            | ({} if self.is_kept(place) else {"dropped": True})
-            for place, rollout in enumerate(self.rollouts)
-        ]
+        records = []
+        for place, rollout in enumerate(self.rollouts):
+            record = to_record(rollout.sample, rollout.score)
+            record |= {"step": self.number, "advantage": self.advantages[place]}
+            if not self.is_kept(place):
+                record["dropped"] = True
+            records.append(record)
+        return records
 
     def metrics(self) -> dict[str, float]:
-        """Over every sample drawn. TRL's own figures count only its batch, and take a stop string for truncation."""
+        """Over every sample drawn.
+
+        TRL's own figures count only its batch, and take a stop string for truncation.
+        """
         metrics = batch_metrics(self.samples, self.scores)
         lengths = [len(rollout.completion.ids) for rollout in self.rollouts]
         rewards = [reward for reward in training_rewards(self.samples, self.scores) if reward is not None]
@@ -94,7 +102,9 @@ class Rollouts:
     """Draws each step's rollouts. Where it is in the data is all that it has to remember."""
 
     def __init__(self, sampler: Sampler, problems: Sequence[Problem], config: TrainConfig) -> None:
-        self.sampler, self.problems, self.config = sampler, problems, config
+        self.sampler = sampler
+        self.problems = problems
+        self.config = config
         self.seek(0)
 
     def seek(self, prompts_drawn: int) -> None:
@@ -102,7 +112,8 @@ class Rollouts:
         self._order = islice(schedule(len(self.problems), self.config.seed), prompts_drawn, None)
 
     def draw(self, number: int) -> Step:
-        config, wanted = self.config, self.config.prompts_per_step
+        config = self.config
+        wanted = config.prompts_per_step
         step = Step(number, config.group_size)
         while len(step.kept) < wanted and step.rounds <= config.resample:
             groups = range(step.rounds * wanted, (step.rounds + 1) * wanted)
@@ -116,7 +127,8 @@ class Rollouts:
         del step.kept[wanted:]
 
         dropped = [group for group in range(step.rounds * wanted) if group not in step.kept]
-        # Each process gets a stretch of the batch. Dealt out like cards, the groups give them all about as much work.
+        # Each process gets a stretch of the batch.
+        # Dealt out like cards, the groups give them all about as much work.
         by_work = sorted([*step.kept, *dropped][:wanted], key=step.tokens_to_learn, reverse=True)
         processes = rank_and_world()[1]
         dealt = [group for rank in range(processes) for group in sorted(by_work[rank::processes])]

@@ -70,8 +70,9 @@ class Sampler:
     def generate(
         self, draw: Draw, on_group: Callable[[dict[int, Sample]], None] | None = None
     ) -> list[tuple[Completion, Sample]]:
-        """The completions, unscored. `on_group` is given each group that this process finishes whole."""
-        size, sampling = draw.size, draw.sampling
+        """The completions, unscored. `on_group` gets each group that this process finishes."""
+        size = draw.size
+        sampling = draw.sampling
         base = self.seed if sampling.seed is None else sampling.seed
         first_seed = random.Random(f"{base} {draw.name}").getrandbits(48) + draw.first_group * size
         prompts = [problem.ids for problem in draw.problems for _ in range(size)]
@@ -85,7 +86,8 @@ class Sampler:
             groups: dict[int, dict[int, Sample]] = defaultdict(dict)
             for place, completion in self.engine.generate(requests, size, sampling):
                 number = place // size
-                problem, group = draw.problems[number], f"{draw.name}-{draw.first_group + number}"
+                problem = draw.problems[number]
+                group = f"{draw.name}-{draw.first_group + number}"
                 sample = decoder.sample(completion.ids, prompt=problem.prompt, row=problem.row, group=group)
                 written[place] = completion, sample
                 groups[number][place] = sample
@@ -96,7 +98,8 @@ class Sampler:
 
     @contextmanager
     def _timed(self, phase: str) -> Iterator[None]:
-        self.phase, started = phase, time.perf_counter()
+        self.phase = phase
+        started = time.perf_counter()
         yield
         self.phase = None
         self.seconds[phase] += time.perf_counter() - started

@@ -1,4 +1,7 @@
-"""All that touches private parts of TRL. `tests/trainer/test_trl_private.py` names any of them that has changed."""
+"""All that touches private parts of TRL.
+
+`tests/trainer/test_trl_private.py` names any of them that has changed.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -12,17 +15,21 @@ Batch = dict[str, Any]
 """TRL's tensors for a step, each with a row a completion."""
 
 
-# These divide by the tokens of the whole step. TRL's other losses take a mean over the rows that they are given.
+# These divide by the tokens of the whole step.
+# TRL's other losses take a mean over the rows that they are given.
 SUMMED_LOSSES = ("dapo", "cispo", "vespo")
 
 
 def loss_mask(batch: Batch) -> torch.Tensor:
-    """The tokens that count in the loss. TRL keeps `env_mask` under another name, and pads it with ones."""
+    """The tokens that count in the loss. TRL renames `env_mask`, and pads it with ones."""
     return batch["completion_mask"] * batch["tool_mask"]
 
 
 class Weights(VLLMGeneration):  # type: ignore[misc]
-    """A model's weights under vLLM's names, with shards gathered and LoRA merged. Every process must iterate."""
+    """A model's weights under vLLM's names, with shards gathered and LoRA merged.
+
+    Every process must iterate.
+    """
 
     def _init_vllm(self) -> None:
         """Our engines start vLLM themselves, since TRL has no way to pass it arguments."""
@@ -41,11 +48,14 @@ class HookedTrainer(GRPOTrainer):  # type: ignore[misc]
     def log_probs(
         self, model: Any, ids: torch.Tensor, mask: torch.Tensor, width: int, stock: Callable[..., Any]
     ) -> tuple[Any, Any, Any]:
-        """The log-probabilities and entropies of the last `width` tokens, and a router's loss, as `stock` gives."""
+        """As `stock`: the last `width` tokens' log-probabilities and entropies, a router's loss."""
         raise NotImplementedError
 
     def correct_for_vllm(self) -> None:
-        """Turn the importance correction on. Asked for in the arguments, TRL would start a vLLM of its own."""
+        """Turn the importance correction on.
+
+        Asked for in the arguments, TRL would start a vLLM of its own.
+        """
         self.use_vllm = True
 
     def replace_metrics(self, metrics: Mapping[str, float], dropped: tuple[str, ...] = ()) -> None:
@@ -55,7 +65,7 @@ class HookedTrainer(GRPOTrainer):  # type: ignore[misc]
         self._metrics["train"].update({name: [value] for name, value in metrics.items()})
 
     def replace_logged_rows(self, prompts: Sequence[str], advantages: Sequence[float]) -> None:
-        """For `log_completions`, whose columns hold one step, so that adding a step's worth replaces them."""
+        """For `log_completions`. Its columns hold one step, so adding a step replaces them."""
         self._logs["prompt"].extend(prompts)
         self._logs["advantages"].extend(advantages)
 

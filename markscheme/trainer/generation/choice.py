@@ -45,15 +45,7 @@ def choose_engine(config: TrainConfig) -> Choice:
     if obstacle and wanted:
         raise UsageError(f"{wanted} needs vLLM, which {obstacle}")
     if config.engine == "transformers" or config.sampling.transformers or obstacle:
-        from transformers import GenerationConfig
-
-        _check_native("transformers", config.sampling.transformers, set(GenerationConfig().to_dict()))
-        unused = [f"vllm.{key}" for key in config.vllm.model_dump(exclude_defaults=True, exclude={"importance_mode"})]
-        unused += [f"trl.{key}" for key in config.trl if key.startswith("vllm_")]
-        fallback = bool(obstacle) and config.engine == "auto" and not config.sampling.transformers
-        notes = [f"vLLM {obstacle}"] if fallback else []
-        notes += [f"not used: {', '.join(unused)}"] if unused else []
-        return Choice(False, "transformers" + (f" ({'; '.join(notes)})" if notes else ""), fallback)
+        return _choose_transformers(config, obstacle)
     if config.vllm.server_url:
         from vllm.entrypoints.openai.completion.protocol import CompletionRequest
 
@@ -69,6 +61,23 @@ def choose_engine(config: TrainConfig) -> Choice:
     except (ValueError, TypeError) as error:
         raise UsageError(f"sampling: vLLM refuses these settings: {error}") from None
     return Choice(True, "vLLM, in this process")
+
+
+def _choose_transformers(config: TrainConfig, obstacle: str | None) -> Choice:
+    from transformers import GenerationConfig
+
+    _check_native("transformers", config.sampling.transformers, set(GenerationConfig().to_dict()))
+    notes = []
+    fallback = bool(obstacle) and config.engine == "auto" and not config.sampling.transformers
+    if fallback:
+        notes.append(f"vLLM {obstacle}")
+    vllm_settings = config.vllm.model_dump(exclude_defaults=True, exclude={"importance_mode"})
+    unused = [f"vllm.{key}" for key in vllm_settings]
+    unused += [f"trl.{key}" for key in config.trl if key.startswith("vllm_")]
+    if unused:
+        notes.append(f"not used: {', '.join(unused)}")
+    phrase = f"transformers ({'; '.join(notes)})" if notes else "transformers"
+    return Choice(False, phrase, fallback)
 
 
 def _check_native(table: str, options: dict[str, Any], known: set[str]) -> None:
@@ -90,9 +99,12 @@ def _vllm_obstacle(config: TrainConfig) -> str | None:
         from vllm import LLM  # noqa: F401
         from vllm.platforms import current_platform
     except Exception as error:
-        sys.modules["vllm"] = None  # type: ignore[assignment]  # or TRL would import it too, and fail
+        # Otherwise TRL would import it too, and fail.
+        sys.modules["vllm"] = None  # type: ignore[assignment]
         return f"fails to import ({type(error).__name__}: {error})"
-    if not config.vllm.server_url and (not current_platform.device_type or current_platform.is_cpu() != on_cpu(config)):
+    if config.vllm.server_url:
+        return None
+    if not current_platform.device_type or current_platform.is_cpu() != on_cpu(config):
         return f"was not built for this machine's {'CPU' if on_cpu(config) else 'GPU'}"
     return None
 
@@ -100,8 +112,9 @@ def _vllm_obstacle(config: TrainConfig) -> str | None:
 def vllm_parameters(sampling: Sampling, end_ids: list[int]) -> dict[str, Any]:
     """Every setting is explicit, since a server fills in the rest from the model's own defaults."""
     native: dict[str, Any] = dict(sampling.vllm)
-    if isinstance(bias := native.get("logit_bias"), dict):
-        native["logit_bias"] = {int(token): value for token, value in bias.items()}  # TOML's keys are text
+    bias = native.get("logit_bias")
+    if isinstance(bias, dict):  # TOML's keys are text
+        native["logit_bias"] = {int(token): value for token, value in bias.items()}
     return {
         **sampling.model_dump(mode="json", exclude={"seed", "transformers", "vllm"}),
         "stop_token_ids": [*end_ids, *sampling.stop_token_ids],

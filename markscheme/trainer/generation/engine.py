@@ -26,13 +26,13 @@ class Engine(ABC):
 
     @abstractmethod
     def generate(self, requests: Sequence[Request], size: int, sampling: Sampling) -> Iterator[tuple[int, Completion]]:
-        """This process's share of the completions as they finish, each with its place in `requests`.
+        """This process's completions as they finish, each with its place in `requests`.
 
         Args:
             size: How many requests in a row have the same prompt and consecutive seeds.
         """
 
-    def wake(self) -> None:  # noqa: B027 (an engine that uses the trainer's own model has nothing to do)
+    def wake(self) -> None:  # noqa: B027 (an engine on the trainer's own model has nothing to do)
         """Get ready to generate from the latest weights."""
 
     def rest(self) -> None:  # noqa: B027

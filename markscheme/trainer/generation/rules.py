@@ -1,4 +1,4 @@
-"""`Sampling` for the transformers engine, applied in vLLM's order so that settings mean the same on both."""
+"""`Sampling` for the transformers engine, in vLLM's order so that it means the same on both."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,12 +29,15 @@ class Rules:
     end_ids: list[int]
 
     def shape(self, logits: torch.Tensor, prompts: Sequence[Tokens], written: torch.Tensor) -> torch.Tensor:
-        sampling, logits = self.sampling, logits.to(torch.float32, copy=True)
+        """The logits after the penalties, the temperature and the filters."""
+        sampling = self.sampling
+        logits = logits.to(torch.float32, copy=True)
         if logits[:, 0].isnan().any():
             raise RunError("the model's output is NaN; if training diverged, lower learning_rate")
         if written.size(1) < sampling.min_tokens:
             logits[:, self.end_ids] = -torch.inf
-        if (penalty := sampling.repetition_penalty) != 1:
+        penalty = sampling.repetition_penalty
+        if penalty != 1:
             ids, mask = left_padded(prompts, logits.device)
             seen = torch.cat([ids.where(mask.bool(), ids[:, -1:]), written], dim=1)
             values = logits.gather(1, seen)

@@ -38,9 +38,11 @@ class TransformersEngine(Engine):
         if rows > size:
             rows -= rows % size  # whole groups share their prompt
 
-        # The processes of a sharded model must run the same waves, so spare requests make their shares equal.
-        spare = -len(requests) % rank_and_world()[1]
-        share = own_share(list(enumerate([*requests, *[requests[0]] * spare])))
+        # The processes of a sharded model must run the same waves,
+        # so spare requests make their shares equal.
+        _, processes = rank_and_world()
+        spare = [requests[0]] * (-len(requests) % processes)
+        share = own_share(list(enumerate([*requests, *spare])))
         with self.open_model() as model, torch.no_grad(), attention_for_any_shape():
             for start in range(0, len(share), rows):
                 places, wave = zip(*share[start : start + rows], strict=True)
@@ -70,13 +72,16 @@ def generate_stock(model: Any, requests: Sequence[Request], rules: Rules) -> Ite
             "pad_token_id": rules.end_ids[0],
             "use_cache": True,
             "disable_compile": True,
-            **({"top_k": 0} if rules.sampling.temperature else {}),  # 50 by default; `shape` does the filtering
+            # It is 50 by default, and `shape` does the filtering.
+            **({"top_k": 0} if rules.sampling.temperature else {}),
             **rules.sampling.transformers,
         }
     )
-    # Whatever `settings` leaves unset would be filled in from the model's own defaults, which vLLM doesn't use.
+    # Whatever `settings` leaves unset would be filled in from the model's own defaults,
+    # which vLLM doesn't use.
     owner = model.get_base_model() if hasattr(model, "get_base_model") else model
-    own_defaults, owner.generation_config = owner.generation_config, GenerationConfig()
+    own_defaults = owner.generation_config
+    owner.generation_config = GenerationConfig()
     try:
         with torch.random.fork_rng(devices=[] if ids.is_cpu else [ids.device]):
             torch.manual_seed(requests[0].seed)

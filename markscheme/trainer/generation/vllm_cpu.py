@@ -8,8 +8,11 @@ CPU_OPTIONS = {"enforce_eager": True, "dtype": "float32", "block_size": 32, "wor
 
 
 class CpuWorker:
-    """A vLLM worker extension. vLLM's CPU kernels keep a packed copy of the output head, and reloading leaves that
-    copy stale when the head is tied to the embeddings."""
+    """A vLLM worker extension.
+
+    vLLM's CPU kernels keep a packed copy of the output head, and reloading leaves that copy stale
+    when the head is tied to the embeddings.
+    """
 
     def reload_whole(self: Any, **source: Any) -> None:
         self.reload_weights(**source)

@@ -1,4 +1,4 @@
-"""vLLM inside each process. It is started, put to sleep and given weights in the way that TRL does it."""
+"""vLLM inside each process. It is started, put to sleep and given weights as TRL does it."""
 
 import gc
 import os
@@ -32,10 +32,14 @@ class LocalVllm(Engine):
     _started: ClassVar[list[Any]] = []
 
     def __init__(self, config: TrainConfig, arguments: Any, end_ids: list[int], weights: Weights | None) -> None:
-        self.end_ids, self.weights, self.cpu = end_ids, weights, arguments.use_cpu
-        self.span, self.sleeps = config.vllm.tensor_parallel_size, config.vllm.sleep
+        self.end_ids = end_ids
+        self.weights = weights
+        self.cpu = arguments.use_cpu
+        self.span = config.vllm.tensor_parallel_size
+        self.sleeps = config.vllm.sleep
 
-        # vLLM hides all that exists when it starts from the garbage collector, so an earlier run's memory would stay.
+        # vLLM hides all that exists when it starts from the garbage collector,
+        # so an earlier run's memory would stay.
         while self._started:
             self._started.pop().model_executor.shutdown()
             gc.collect()
@@ -66,7 +70,8 @@ class LocalVllm(Engine):
         self.awake = True
 
     def _load_into(self, model: Any) -> None:
-        for weight in self.weights or ():  # one at a time, since a sharded weight is whole only while it is yielded
+        # One at a time, since a sharded weight is whole only while it is yielded.
+        for weight in self.weights or ():
             model.load_weights([weight])
 
     def rest(self) -> None:
@@ -78,16 +83,20 @@ class LocalVllm(Engine):
         parameters = vllm_parameters(sampling, self.end_ids) | {
             "logprobs": 0,  # of the drawn token alone
             "output_kind": RequestOutputKind.FINAL_ONLY,
-            "detokenize": bool(sampling.stop),  # the GPU would wait for text that only stop strings need
+            # The GPU would wait for text that only stop strings need.
+            "detokenize": bool(sampling.stop),
         }
         if isinstance(structure := parameters.get("structured_outputs"), dict):
             parameters["structured_outputs"] = StructuredOutputsParams(**structure)
 
-        # The processes that one copy of vLLM spans must all run the same requests. Each then reports its own.
+        # The processes that one copy of vLLM spans must all run the same requests.
+        # Each then reports its own.
         rank, world = rank_and_world()
         first = rank - rank % self.span
         engine = self.llm.llm_engine
-        for place in range(first * len(requests) // world, (first + self.span) * len(requests) // world):
+        start = first * len(requests) // world
+        end = (first + self.span) * len(requests) // world
+        for place in range(start, end):
             prompt, seed = requests[place]
             engine.add_request(str(place), tokens_input(list(prompt)), SamplingParams(**parameters, seed=seed))
         own = own_share(range(len(requests)))
@@ -100,7 +109,7 @@ class LocalVllm(Engine):
 
 
 def _launcher_variables() -> dict[str, object]:
-    """vLLM joins the processes that a launcher started. Without a launcher, it is told that it is the only one."""
+    """vLLM joins a launcher's processes. Without one, it is told that it is alone."""
     alone = {"RANK": 0, "LOCAL_RANK": 0, "WORLD_SIZE": 1, "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": 0}
     return {name: value for name, value in alone.items() if name not in os.environ}
 
@@ -108,7 +117,8 @@ def _launcher_variables() -> dict[str, object]:
 def _options(config: TrainConfig, arguments: Any) -> dict[str, Any]:
     rank, world = rank_and_world()
     span = config.vllm.tensor_parallel_size
-    # At least vLLM's own default for small GPUs, since an evaluation draws more at once than a step does.
+    # At least vLLM's own default for small GPUs,
+    # since an evaluation draws more at once than a step does.
     sequences = max(256, config.prompts_per_step * config.group_size * span // world)
     options = {
         "model": config.model,
@@ -122,7 +132,8 @@ def _options(config: TrainConfig, arguments: Any) -> dict[str, Any]:
         "enable_sleep_mode": config.vllm.sleep,
         "max_model_len": arguments.vllm_max_model_length,
         "max_num_seqs": sequences,
-        # vLLM sets memory aside for a batch of this size, and fails if no real batch could be as large.
+        # vLLM sets memory aside for a batch of this size,
+        # and fails if no real batch could be as large.
         "max_num_batched_tokens": min(max(4096, sequences), sequences * arguments.vllm_max_model_length),
         "logprobs_mode": "processed_logprobs",  # after the temperature, as in the loss
         "enable_prefix_caching": True,

@@ -24,7 +24,9 @@ _MOST_CONNECTIONS = 512
 
 class VllmServer(Engine):
     def __init__(self, url: str, arguments: Any, end_ids: list[int], weights: Weights) -> None:
-        self.end_ids, self.weights, self.cpu = end_ids, weights, arguments.use_cpu
+        self.end_ids = end_ids
+        self.weights = weights
+        self.cpu = arguments.use_cpu
         self.awake = False
         self.client: Any = None
         if rank_and_world()[0] == 0:
@@ -89,7 +91,8 @@ class VllmServer(Engine):
 
 
 def _check_server(server: dict[str, Any], arguments: Any) -> None:
-    model, needed = server["model_config"], arguments.vllm_max_model_length
+    model = server["model_config"]
+    needed = arguments.vllm_max_model_length
     if model["max_model_len"] < needed:
         raise UsageError(
             f"the vLLM server holds {model['max_model_len']} tokens a sequence, and samples need up to {needed}"

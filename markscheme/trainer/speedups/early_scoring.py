@@ -11,9 +11,13 @@ from markscheme.core.suite import Suite
 
 
 def is_bundled(env: Env) -> bool:
-    """Whether it is ours throughout, and so safe in any thread. A user's reward may need signals or a connection."""
+    """Whether it is ours throughout, and so safe in any thread.
+
+    A user's reward may need signals or a connection.
+    """
     parts = [term.env for term in env.terms.values()] if isinstance(env, Suite) else []
-    parts += [part for part in vars(env).values() if isinstance(part, Env)]  # such as a judge's rule
+    # An environment may hold others, such as a judge's rule.
+    parts += [part for part in vars(env).values() if isinstance(part, Env)]
     ours = type(env).__module__.startswith("markscheme.")
     return ours and not hasattr(env, "function") and all(map(is_bundled, parts))
 
@@ -22,7 +26,8 @@ class EarlyScorer:
     """Samples go by their places in the batch."""
 
     def __init__(self, suite: Suite, thread: ThreadPoolExecutor) -> None:
-        self._suite, self._thread = suite, thread
+        self._suite = suite
+        self._thread = thread
         self._lock = threading.Lock()
         self._waiting: dict[int, Sample] = {}
         self._taken: list[int] = []
@@ -41,7 +46,10 @@ class EarlyScorer:
         return dict(zip(batch, self._suite.score_batch(list(batch.values())), strict=True)) if batch else {}
 
     def stop(self) -> list[int]:
-        """Start on nothing more. Returns the places that `scores` will hold; the rest are the caller's to score."""
+        """Start on nothing more. Returns the places that `scores` will hold.
+
+        The rest are the caller's to score.
+        """
         with self._lock:
             self._waiting = {}
             return self._taken

@@ -10,7 +10,7 @@ SHARING_MODELS = ("llama", "qwen2", "qwen3", "mistral", "gemma", "smollm3", "olm
 
 
 def can_share(model: Any) -> bool:
-    """Whether a token's result depends only on the tokens before it and their positions, and not on the batch."""
+    """Whether a token's result depends only on earlier tokens and positions, not on the batch."""
     config = model.config
     rope = (getattr(config, "rope_parameters", None) or {}).get("rope_type", "default")
     return (

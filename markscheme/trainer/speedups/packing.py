@@ -1,9 +1,9 @@
 """The loss pass without padding, in which tokens that sequences begin with in common run once.
 
-The sequences `a b c d`, `a b e` and `a f` go through the model as the one row `a b c d e f`, at the positions
-`0 1 2 3 2 1`. Every layer but attention works on each token alone, so it can't tell. Attention lays the sequences
-out in rows again, and is then the plain causal kind that the fast kernels take. No cache is involved, so this also
-works under gradient checkpointing.
+The sequences `a b c d`, `a b e` and `a f` go through the model as the one row `a b c d e f`, at
+the positions `0 1 2 3 2 1`. Every layer but attention works on each token alone, so it can't tell.
+Attention lays the sequences out in rows again, and is then the plain causal kind that the fast
+kernels take. No cache is involved, so this also works under gradient checkpointing.
 """
 
 from collections.abc import Iterable, Sequence
@@ -79,12 +79,14 @@ def _attention(
         return sdpa_attention_forward(module, query, key, value, attention_mask, **options)
 
     if value.is_cuda and (value.dtype == torch.float32 or torch.cuda.get_device_capability()[0] < 8):
-        # Flash attention can't run, and the only other kernel that takes shared key heads needs quadratic memory.
+        # Flash attention can't run, and the only other kernel that takes shared key heads
+        # needs quadratic memory.
         key, value = (repeat_kv(states, query.size(1) // states.size(1)) for states in (key, value))
 
     def in_rows(states: torch.Tensor) -> torch.Tensor:
         """From (1, heads, tokens, size) to (rows, heads, width, size)."""
-        by_token = states[0].transpose(0, 1).float()  # a shared token's gradient is a sum, too long for bfloat16
+        # A shared token's gradient is a sum, too long for bfloat16.
+        by_token = states[0].transpose(0, 1).float()
         spread = by_token.index_select(0, packing.rows.flatten()).to(value.dtype)
         return spread.unflatten(0, packing.rows.shape).transpose(1, 2)
 
@@ -97,15 +99,17 @@ def _attention(
 def packed_log_probs(
     model: Any, decoder: Any, prompts: Sequence[Tokens], completions: Sequence[Tokens]
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    """Each completion token's log-probability and entropy, a row a completion, padded with 0 on the right.
+    """Each token's log-probability and entropy, a row a completion, padded with 0 on the right.
 
     Args:
-        model: A model with TRL's fused output head, perhaps wrapped, and `decoder` the part of it before that head.
+        model: A model with TRL's fused output head, perhaps wrapped.
+        decoder: The part of it before that head.
     """
     sequences = [prompt + completion[:-1] for prompt, completion in zip(prompts, completions, strict=True)]
     packing = Packing.of(sequences, decoder.device)
 
-    # A prompt's last token predicts the completion's first. Each distinct prediction goes through the head once.
+    # A prompt's last token predicts the completion's first.
+    # Each distinct prediction goes through the head once.
     rows = [packing.rows[packing.row_of[sequence], : len(sequence)] for sequence in sequences]
     predictors = torch.cat([row[len(prompt) - 1 :] for row, prompt in zip(rows, prompts, strict=True)])
     targets = torch.cat([torch.tensor(completion) for completion in completions]).to(predictors.device)
@@ -118,7 +122,8 @@ def packed_log_probs(
         output = model(
             input_ids=packing.ids[None],
             position_ids=packing.positions[None],
-            attention_mask=torch.ones_like(packing.ids[None]),  # or transformers would build a dense mask
+            # Without a mask, transformers would build a dense one.
+            attention_mask=torch.ones_like(packing.ids[None]),
             packing=packing,
             shift_labels=targets[None],
             fused_lm_head=True,

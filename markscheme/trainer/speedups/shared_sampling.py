@@ -1,4 +1,4 @@
-"""Sampling with transformers that runs what prompts and samples have in common through the model once."""
+"""Sampling with transformers, in which what prompts and samples have in common runs once."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -50,7 +50,8 @@ def generate_shared(model: Any, requests: Sequence[Request], rules: Rules) -> It
                     branches.setdefault((parent, token), []).append(sample)
         if not branches:
             return
-        rows, parents = list(branches.values()), [parent for parent, _ in branches]
+        rows = list(branches.values())
+        parents = [parent for parent, _ in branches]
         context.select(parents)
         tokens = torch.tensor([[token] for _, token in branches], device=model.device)
         written = torch.cat([written[parents], tokens], dim=1)
@@ -101,14 +102,15 @@ class Context:
 
     @classmethod
     def of(cls, model: Any, prompts: Sequence[Tokens]) -> "Context":
-        """Run each prompt but for its last token: first what all share, then what is left of each."""
+        """Run each prompt but for its last token: first what all share, then the rest of each."""
         cache = Cache(layers=[_GrowingLayer() for _ in range(model.config.num_hidden_layers)])
         context = cls(cache, torch.ones(1, 0, dtype=torch.long, device=model.device))
         shared = len(commonprefix([prompt[:-1] for prompt in prompts]))
         if shared:
             model.get_decoder()(**context.extend(*left_padded([prompts[0][:shared]], model.device)))
         context.select([0] * len(prompts))
-        if any(rests := [prompt[shared:-1] for prompt in prompts]):
+        rests = [prompt[shared:-1] for prompt in prompts]
+        if any(rests):
             model.get_decoder()(**context.extend(*left_padded(rests, model.device)))
         return context
 
