@@ -92,7 +92,6 @@ def test_every_field_is_documented(pytestconfig):
 
 
 def test_the_public_names_import_without_torch():
-    code = (
-        "from markscheme import *; import markscheme.adapters.trl, markscheme.cli, sys; print('torch' in sys.modules)"
-    )
+    imports = "from markscheme import *; import markscheme.adapters.trl, markscheme.cli, sys"
+    code = f"{imports}; print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

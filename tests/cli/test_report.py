@@ -7,7 +7,8 @@ from markscheme.cli import main
 from markscheme.data.records import to_line, to_record
 from markscheme.envs import MathAnswer
 
-HOSTILE = "</script><!--<img src=x onerror='window.hit=1'><script>window.hit=1</script>\x1b[2J\ud800 {{ 7 }}"
+MARKUP = "</script><!--<img src=x onerror='window.hit=1'><script>window.hit=1</script>"
+HOSTILE = MARKUP + "\x1b[2J\ud800 {{ 7 }}"
 SUITE = Suite(correct=MathAnswer(strict=True), length=Term(lambda sample: sample.tokens, weight=0.01))
 GROUPS = [
     [(r"\boxed{4}", 5), (HOSTILE + " The answer is 4.", 5)],

@@ -152,7 +152,8 @@ def test_the_score_command_writes_the_same_records(address, file, tmp_path):
 
 def test_the_train_command_scores_on_the_cluster(address, file, tiny_model, tmp_path):
     (tmp_path / "in.jsonl").write_text("".join(f'{{"prompt": "Question {n}"}}\n' for n in range(10)))
-    flags = f"--data {tmp_path}/in.jsonl --model {tiny_model} --steps 1 --max-tokens 4 --output {tmp_path}/run"
+    flags = f"--data {tmp_path}/in.jsonl --model {tiny_model} --steps 1 --max-tokens 4"
+    flags += f" --output {tmp_path}/run"
     assert main(["train", f"{file}:in_a_task", *flags.split(), "--ray", address]) == 0
     assert {json.loads(line)["reward"] for line in (tmp_path / "run/rollouts.jsonl").read_text().splitlines()} == {1}
 

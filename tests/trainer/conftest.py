@@ -44,7 +44,7 @@ def build_trainer(tmp_path_factory):
         base = TrainConfig(output=tmp_path_factory.mktemp("run"), sampling=Sampling(max_tokens=32))
         preset = as_preset(suite)
         setup = Setup(preset, preset.settings(base, settings))
-        from markscheme.trainer.build import build_trainer  # imports TRL, which has to follow `Setup`
+        from markscheme.trainer.build import build_trainer  # imports TRL, so it follows `Setup`
 
         return build_trainer(setup, setup.problems(rows, "training"))
 
@@ -53,7 +53,7 @@ def build_trainer(tmp_path_factory):
 
 @pytest.fixture
 def launch(toy_file, tiny_model, tmp_path, free_port):
-    """Train one of the toy presets into `tmp_path` under a launcher, by default `torchrun` with two processes."""
+    """Train a toy preset into `tmp_path` under a launcher, by default two `torchrun` processes."""
     torchrun = "torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port}"
 
     def run(preset, *flags, launcher=torchrun):

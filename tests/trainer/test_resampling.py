@@ -53,7 +53,7 @@ def test_a_step_draws_until_it_is_full_or_the_rounds_run_out(unbroken, read_log)
     "more", [{}, {"trl": {"use_adaptive_entropy": True}, "micro_batch_size": 2}], ids=["our passes", "TRL's"]
 )
 def test_dropped_groups_that_fill_the_batch_change_nothing(resampled, config, tmp_path, read_log, more):
-    """The first prompt of the order can teach and the second can't, so both runs learn from the same group."""
+    """The first prompt can teach and the second can't, so both runs learn from the same group."""
     from markscheme.trainer.prompts import schedule
 
     first = next(schedule(2, seed=0))

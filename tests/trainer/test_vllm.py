@@ -55,7 +55,8 @@ def test_gsm8k_from_a_local_file_and_its_rollouts_scored_again(model_id, tmp_pat
         {"question": f"Ann has {n} pens and buys 2. How many now?", "answer": f"Add.\n#### {n + 2}"} for n in range(9)
     ]
     data.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    flags = f"--model {model_id} --engine vllm --steps 2 --prompts-per-step 2 --group-size 2 --max-tokens 12".split()
+    sizes = "--steps 2 --prompts-per-step 2 --group-size 2 --max-tokens 12"
+    flags = f"--model {model_id} --engine vllm {sizes}".split()
     command = [sys.executable, "-m", "markscheme", "train", "gsm8k", "--data", data, "--output", run, *flags]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -92,7 +93,7 @@ def test_a_later_run_frees_the_earlier_engine(build_trainer, tiny_model):
 
 
 def test_a_long_completion_keeps_its_weight(toy, config, build_model, tiny_tokenizer, tmp_path, read_log, capsys):
-    """vLLM runs in bfloat16 and the trainer in float32, so that each token's two probabilities differ a little."""
+    """vLLM runs in bfloat16 and the trainer in float32, so their probabilities differ a little."""
     model = build_model(max_position_embeddings=4096)
     # The first feature of every state stays as it is embedded, and rules the end token out.
     model.model.embed_tokens.weight.data[:, 0] = 1

@@ -1,4 +1,4 @@
-"""A task for a model with random weights: a coin flip on the text, so that most groups have signal."""
+"""A task for a model with random weights: a coin flip on the text, so most groups have signal."""
 
 import os
 import signal
