@@ -1,4 +1,4 @@
-"""Runs MathAnswer beside math-verify on one core: verdicts, speed, hostile answers and growth with length.
+"""Runs MathAnswer beside math-verify on one core: verdicts, speed, hostile answers and long ones.
 
     python benchmarks/math_verifier.py DATA_FOLDER
 
@@ -58,7 +58,7 @@ def load(folder: Path, *names: str) -> list[Row]:
 
 
 def forget() -> None:
-    """Empty the caches of answers on both sides. Compiled patterns and parser tables stay, as in a running job."""
+    """Empty both sides' caches of answers. Patterns and parser tables stay, as in a running job."""
     from sympy.core.cache import clear_cache
 
     clear_cache()
@@ -91,7 +91,11 @@ def timed(verifier: Verifier, rows: Sequence[Row]) -> float:
 def verdicts(folder: Path) -> None:
     audited = {row["id"] for row in load(folder, "label_audit")}
     print("Wrong verdicts (of them, false accepts)")
-    for names in (["math_cases"], ["math_groups", "math_judged", "hardverify"], ["gsm8k_solutions"]):
+    for names in (
+        ["math_cases"],
+        ["math_groups", "math_judged", "hardverify"],
+        ["gsm8k_solutions"],
+    ):
         rows = [row for row in load(folder, *names) if row["id"] not in audited]
         cells = []
         for name, verifier in (("math-verify", theirs), ("ours", ours)):
@@ -101,7 +105,7 @@ def verdicts(folder: Path) -> None:
 
 
 def math500(folder: Path) -> None:
-    """Every solution against every gold. Pairs of different text are listed, to be checked by eye."""
+    """Every solution against every gold. Pairs of different text are listed, to check by eye."""
     rows = load(folder, "math500")
     own = sum(ours({"answer": row["answer"], "completion": row["solution"]}) for row in rows)
     golds = sorted({row["answer"] for row in rows})
@@ -111,17 +115,27 @@ def math500(folder: Path) -> None:
         for gold in golds
         if gold != row["answer"] and ours({"answer": gold, "completion": row["solution"]})
     }
-    print(f"MATH-500: {own} of {len(rows)} solutions pass their own gold. Other golds that they pass:")
+    print(f"MATH-500: {own} of {len(rows)} solutions pass their own gold. Others that they pass:")
     for first, second in sorted({tuple(sorted(pair)) for pair in pairs}):
         print(f"  {first}   |   {second}")
 
 
 def speed(folder: Path, passes: int) -> None:
     print(f"Rows a second of CPU time, median of {passes} interleaved passes")
-    for names in (["math_groups", "math_judged"], ["gsm8k_solutions"], ["hardverify"], ["long_unlabelled"]):
+    for names in (
+        ["math_groups", "math_judged"],
+        ["gsm8k_solutions"],
+        ["hardverify"],
+        ["long_unlabelled"],
+    ):
         rows = load(folder, *names)
-        times = [(timed(theirs, rows), timed(ours, rows)) for _ in range(passes + 1)][1:]  # the first warms both up
-        peer, own = (len(rows) / statistics.median(column) for column in zip(*times, strict=True))
+        peer_times = []
+        own_times = []
+        for _ in range(1 + passes):  # the first only warms both up
+            peer_times.append(timed(theirs, rows))
+            own_times.append(timed(ours, rows))
+        peer = len(rows) / statistics.median(peer_times[1:])
+        own = len(rows) / statistics.median(own_times[1:])
         print(f"  {' + '.join(names)}: math-verify {peer:,.0f}, ours {own:,.0f}, {own / peer:.0f}x")
 
 

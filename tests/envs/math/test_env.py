@@ -176,7 +176,13 @@ def test_bad_settings_raise_at_construction(settings):
 
 
 def test_a_stuck_item_in_a_batch_changes_no_other_verdict():
-    answers = [r"\sum_{k=8}^{9} k^{k^{k^{k}}}", r"\sum_{k=1}^{4} k", "10", r"\sum_{k=1}^{5} k", r"\sum_{k=1}^{4} k"]
+    answers = [
+        r"\sum_{k=8}^{9} k^{k^{k^{k}}}",
+        r"\sum_{k=1}^{4} k",
+        "10",
+        r"\sum_{k=1}^{5} k",
+        r"\sum_{k=1}^{4} k",
+    ]
     scores = pickle.loads(pickle.dumps(MathAnswer())).score_batch([boxed(answer, "10") for answer in answers])
     assert [score.correct for score in scores] == [False, True, True, False, True]
     assert "ran out of" in scores[0].reason
@@ -212,8 +218,8 @@ sympy_parser.eval_expr = lambda code, *_: evaluated.append(code)
 assert first_equal(("3",), r"\sum_{k=1}^{2} 1.5", None)
 assert not first_equal(("1,000.5",), r"\Gamma(x)", None)
 assert first_equal(("-2",), r"\det \begin{pmatrix} 1 & 2 \\ 3 & 4 \end{pmatrix}", None)
-for text in (r"\Gamma(3) + \text{open(1)}", r"\Gamma(3) \operatorname{exit}(2)", r"\Gamma(3) 1E2 + 5\%"):
-    first_equal(("3",), text, None)
+for text in (r"+ \text{open(1)}", r"\operatorname{exit}(2)", r"1E2 + 5\%"):
+    first_equal(("3",), rf"\Gamma(3) {text}", None)
 print(evaluated)
 """
     assert run(program) == "[]"

@@ -1,4 +1,4 @@
-"""Seeded properties: another notation is accepted, a changed value is rejected, and nothing raises."""
+"""Seeded properties: another notation passes, a changed value fails, and nothing raises."""
 
 import random
 import re
@@ -69,7 +69,12 @@ def test_a_polynomial_factored_or_expanded(a, b, change):
 
 
 @seeded
-@given(small, small, st.sampled_from(["()", "(]", "[)", "[]"]), st.sampled_from(["()", "(]", "[)", "[]"]))
+@given(
+    small,
+    small,
+    st.sampled_from(["()", "(]", "[)", "[]"]),
+    st.sampled_from(["()", "(]", "[)", "[]"]),
+)
 def test_an_interval_is_its_inequality(low, high, ours, theirs):
     assume(low < high)
     left, right = ("<" if bracket in "()" else r"\le" for bracket in theirs)
@@ -88,13 +93,38 @@ def test_order_matters_in_a_tuple_and_not_in_a_list(items, data):
 
 PIECES = re.findall(
     r"\S+",
-    r"""0 1 2 12 0.5 1,000 1e9 9^{9^9} 3:15 10_2 x y n e i f(x) A (B) \pi \infty + - - * / ^ ^ _ ! = = < \le \ne \in
-    \approx ( ( ) ) [ ] { { } } \{ \} | , , ; : . ... \frac \sqrt \binom \sin \log \ln \tan^{-1} \max \gcd \exp \mod
-    \lfloor \rfloor \pm \mp \cup \setminus \mathbb{R} \emptyset \% ^\circ \$ $ \text{ \overline{3} \begin{pmatrix}
-    \end{pmatrix} & \\ \ cm m per squared million half or and not is the for all √ ² ½ ٣ ① é 个 ' \pmod{5}""",
+    r"""
+    0 1 2 12 0.5 1,000 1e9 9^{9^9} 3:15 10_2 x y n e i f(x) A (B) \pi \infty + - - * / ^ ^ _ ! =
+    = < \le \ne \in \approx ( ( ) ) [ ] { { } } \{ \} | , , ; : . ... \frac \sqrt \binom \sin
+    \log \ln \tan^{-1} \max \gcd \exp \mod \lfloor \rfloor \pm \mp \cup \setminus \mathbb{R}
+    \emptyset \% ^\circ \$ $ \text{ \overline{3} \begin{pmatrix} \end{pmatrix} & \\ \ cm m per
+    squared million half or and not is the for all √ ² ½ ٣ ① é 个 ' \pmod{5}
+    """,
 )
-MARKUP = [r"\boxed{", "}", "<answer>", "</answer>", "</think>", "Answer:", "the answer is", "####", "**", "\n", "\n\n"]
-MARKUP += [r"\(", r"\)", r"\[", r"\]", "Wait, that is wrong.", "because", "either", "\ud800", "\x00"]
+MARKUP = [
+    r"\boxed{",
+    "}",
+    "<answer>",
+    "</answer>",
+    "</think>",
+    "Answer:",
+    "the answer is",
+    "####",
+    "**",
+    "\n",
+    "\n\n",
+]
+MARKUP += [
+    r"\(",
+    r"\)",
+    r"\[",
+    r"\]",
+    "Wait, that is wrong.",
+    "because",
+    "either",
+    "\ud800",
+    "\x00",
+]
 
 
 def soup(generator, pieces, most):

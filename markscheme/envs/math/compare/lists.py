@@ -8,7 +8,7 @@ from markscheme.envs.math.parse.values import Bracketed, Listing, Matrix, Sym, V
 
 _ROOTS = {Sym("x_1"), Sym("x_2")}  # these names give no order
 _AXES = {Sym("x"), Sym("y"), Sym("z")}
-# Several choice letters as one word: "acd"
+# Several choice letters as one word: "acd", which was written ACD
 _CHOICE_LETTERS = re.compile("a?b?c?d?e?f?")
 
 

@@ -96,7 +96,8 @@ def _offered(text: str, places: list[Place], gathering: bool) -> list[Place]:
 
 def _joined(text: str, places: list[Place], wanted: Wanted, read: Callable[[str], str]) -> str:
     """Several places as a list if one is wanted or each has its own name, else as a choice."""
-    parts = list(dict.fromkeys(_Part(_name(text, place), place.content) for place in places))
+    distinct = dict.fromkeys((_name(text, place), place.content) for place in places)
+    parts = [_Part(name, content) for name, content in distinct]
     if sum(len(part.content) for part in parts) > MAX_LENGTH:
         raise NoAnswer(cues.HEDGED)
     names = {part.name for part in parts if part.name}

@@ -108,7 +108,7 @@ def _choose(clause: str, mentions: list[Mention], bold: list[str], announced: bo
     if not mentions:
         return None
     first = mentions[0]
-    # In "Answer: 3 pens cost… and that is 14", the first value is only the subject.
+    # In "Answer: 3 pens are $14", the first value is only the subject.
     if announced and first.start == 0 and not _COPULA.search(clause, first.end):
         return first
     numbers = [

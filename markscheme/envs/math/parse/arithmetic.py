@@ -136,7 +136,7 @@ class Arithmetic(Cursor, ABC):
         return value
 
     def exponent(self) -> Value:
-        """What follows `^`. A tower goes from right to left, and the ! of `2^3!` is left."""
+        """What follows `^`. A tower such as `2^3^4` goes from right to left."""
         if self.accept("-"):
             return negative(expression(self.nested(self.exponent)))
         value = self.bare_operand()

@@ -239,7 +239,7 @@ class Grammar(Arithmetic):
                 if not _UNIT_POWER.fullmatch(power):
                     raise Unreadable("a unit has an odd power")
                 words.append(int(power))
-            elif words and text in (".", "*"):  # "ft." and "N*m"
+            elif words and text in (".", "*"):  # "ft." and "kg*m"
                 self.take()
             else:
                 return words

@@ -149,7 +149,7 @@ SYMBOLS = {
     "named point": _rule(r"(?:^|(?<=, ))[A-Z] ?(?=\([^()]*,[^()]*\)(?:$|,))", "", trigger="("),
     # (101)_2 → 101_2
     "bracketed digits": _rule(r"\(([0-9A-F]+)\)(?=_)", r"\1", trigger=")_"),
-    # sq. ft → sq ft, and (1, 2.) → (1, 2)
+    # "sq. ft" and "(1, 2.)" → "sq ft" and "(1, 2)"
     "stray full stop": _rule(r"(?:(?<=sq)|(?<=cu)|(?<=[\d}])(?=\.[])]))\.", " ", trigger="."),
     # ]0, 1] → (0, 1]
     "French open start": _rule(r"^\]([^][]+)(?=[][]$)", r"(\1", trigger="]"),
