@@ -26,6 +26,16 @@ os.environ.update(
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+HEAVY_FIXTURES = {"model_id", "build_model", "ray_cluster", "browser"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark what `make test-quick` leaves out, before `-m` selects."""
+    for item in items:
+        if HEAVY_FIXTURES.intersection(item.fixturenames) or item.get_closest_marker("vllm"):
+            item.add_marker("heavy")
+
 
 @pytest.fixture(scope="session")
 def model_id():

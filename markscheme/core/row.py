@@ -74,6 +74,6 @@ def _as_mapping(value: Any) -> Row:
             value = json.loads(value)
         except (ValueError, RecursionError):
             return {}
-    if isinstance(value, list) and value:
+    if isinstance(value, list | tuple) and value:
         return {str(index): item for index, item in enumerate(value)} | {"-1": value[-1]}
     return value if isinstance(value, Mapping) else {}
