@@ -9,7 +9,9 @@ from markscheme.core.sample import Sample
 
 
 class Decoder:
-    """Knows where a completion ends. Special tokens stay in the text, since tags can be special tokens.
+    """Knows where a completion ends.
+
+    Special tokens stay in the text, since tags can be special tokens.
 
     Args:
         end_ids: The model's end tokens, besides the usual ones. They are cut from the text.
@@ -26,12 +28,18 @@ class Decoder:
         stop_ids: Iterable[int] = (),
         max_tokens: int | None = None,
     ) -> None:
-        self.tokenizer, self.stop, self.stop_ids, self.max_tokens = tokenizer, tuple(stop), set(stop_ids), max_tokens
+        self.tokenizer, self.stop, self.stop_ids, self.max_tokens = (
+            tokenizer,
+            tuple(stop),
+            set(stop_ids),
+            max_tokens,
+        )
         added = tokenizer.get_added_vocab()
         usual = [tokenizer.eos_token_id, tokenizer.pad_token_id, *map(added.get, END_TOKENS)]
         self.end_ids = {*end_ids, *usual} - {None}
         self._window = max((len(string.encode()) for string in self.stop), default=0) + 1
-        # SentencePiece drops a text's first space, so completions are decoded after a token of our own.
+        # SentencePiece drops a text's first space, so completions are decoded after a token of our
+        # own.
         self._anchor = tokenizer.encode("a", add_special_tokens=False)
 
     def text(self, ids: Sequence[int]) -> str:
@@ -40,15 +48,20 @@ class Decoder:
         return text[text.index("a") + 1 :]
 
     def overhang(self, ids: Sequence[int]) -> int | None:
-        """If the last token completes a stop string, the number of characters that it adds after it."""
+        """If the last token completes a stop string, how many characters it adds after it."""
         if not self.stop:
             return None
         tail = self.text(ids[-self._window :])
         old = len(commonprefix([tail, self.text(ids[-self._window : -1])]))
         starts = {string: tail.find(string, max(0, old - len(string) + 1)) for string in self.stop}
-        return max((len(tail) - start - len(string) for string, start in starts.items() if start >= 0), default=None)
+        return max(
+            (len(tail) - start - len(string) for string, start in starts.items() if start >= 0),
+            default=None,
+        )
 
-    def sample(self, ids: Sequence[int], *, prompt: str, row: Mapping[str, Any], group: Hashable) -> Sample:
+    def sample(
+        self, ids: Sequence[int], *, prompt: str, row: Mapping[str, Any], group: Hashable
+    ) -> Sample:
         length = len(ids)
         while length and ids[length - 1] in self.end_ids:
             length -= 1
@@ -56,4 +69,6 @@ class Decoder:
         ended = not ids or length < len(ids) or ids[-1] in self.stop_ids or overhang is not None
         truncated = not ended and len(ids) >= (self.max_tokens or 0)
         completion = text[: len(text) - (overhang or 0)]
-        return Sample(completion, row=row, prompt=prompt, tokens=len(ids), truncated=truncated, group=group)
+        return Sample(
+            completion, row=row, prompt=prompt, tokens=len(ids), truncated=truncated, group=group
+        )

@@ -19,18 +19,23 @@ __all__ = ["metric"]
 def metric(
     suite: AnySuite, field: str = "answer", *, bare: bool = False, tokenizer: str | None = None
 ) -> Callable[..., Any]:
-    """A metric for `Evaluate`, the optimisers and GRPO. GEPA also gets each term's reason as feedback.
+    """A metric for `Evaluate`, the optimisers and GRPO.
+
+    GEPA also gets each term's reason as feedback.
 
     Args:
-        suite: A suite or a preset, or a name as the commands take it. It reads the example's fields as columns.
+        suite: A suite or a preset, or a name as the commands take it. It reads the example's fields
+            as columns.
         field: The prediction's field to grade.
-        bare: The field holds only the answer. It is put into the suite's format, after the prediction's `reasoning`.
+        bare: The field holds only the answer. It is put into the suite's format, after the
+            prediction's `reasoning`.
         tokenizer: The model's id or folder, for terms that count tokens.
     """
     return _Metric(Host("DSPy", suite, tokenizer), field, bare)
 
 
-# Bootstrapping keeps what is true, and GRPO learns from the number. Their calls look alike, so a reward has both.
+# Bootstrapping keeps what is true, and GRPO learns from the number.
+# Their calls look alike, so a reward has both.
 class _Passed(float):
     def __bool__(self) -> bool:
         return True
@@ -48,17 +53,31 @@ class _Metric:
         self.format = next(iter(host.formats()), ReplyFormat(None, None)) if bare else None
 
     def __call__(
-        self, example: Any, pred: Any, trace: Any = None, pred_name: str | None = None, pred_trace: Any = None
+        self,
+        example: Any,
+        pred: Any,
+        trace: Any = None,
+        pred_name: str | None = None,
+        pred_trace: Any = None,
     ) -> Any:
         if self.field not in pred:
-            raise UsageError(f"the prediction has no field '{self.field}'; its fields are: {', '.join(pred.keys())}")
+            raise UsageError(
+                f"the prediction has no field '{self.field}'; its fields are: "
+                f"{', '.join(pred.keys())}"
+            )
         score = self.host.score(partial(self._sample, example, pred))
-        reward = (_Passed if self.host.correctness(score) == 1 else _Failed)(self.host.reward(score))
+        reward = (_Passed if self.host.correctness(score) == 1 else _Failed)(
+            self.host.reward(score)
+        )
         if pred_name is None:
             return reward
         from dspy import Prediction
 
-        ours = "The grader failed, which says nothing about this output.\n" if score.status == "error" else ""
+        ours = (
+            "The grader failed, which says nothing about this output.\n"
+            if score.status == "error"
+            else ""
+        )
         return Prediction(score=reward, feedback=f"{ours}{score}")
 
     def _sample(self, example: Any, pred: Any) -> Sample:

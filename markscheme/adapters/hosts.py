@@ -1,4 +1,4 @@
-"""What verl, OpenRLHF and DSPy have in common: they ask for one sample at a time, and can't abstain."""
+"""What verl, OpenRLHF and DSPy share: they ask for one sample at a time, and can't abstain."""
 
 import logging
 import math
@@ -27,13 +27,21 @@ logger = logging.getLogger("markscheme")
 _counting = threading.Lock()  # not an attribute, so that adapters can be pickled
 _LACKING = {
     "group": "a prompt's whole group, but {host} scores one sample at a time. Leave the term out",
-    "truncated": "to know whether a completion was cut off, which {host} isn't told. Leave the term out{otherwise}",
-    "tokens": "token counts, which {host} doesn't have. Give the adapter the model's tokenizer{otherwise}",
+    "truncated": (
+        "to know whether a completion was cut off, which {host} isn't told. "
+        "Leave the term out{otherwise}"
+    ),
+    "tokens": (
+        "token counts, which {host} doesn't have. Give the adapter the model's tokenizer{otherwise}"
+    ),
 }
 
 
 class Host:
-    """A suite as one host can use it. Raises UsageError if a term needs more than the host `supplies`."""
+    """A suite as one host can use it.
+
+    Raises UsageError if a term needs more than the host `supplies`.
+    """
 
     def __init__(
         self,
@@ -53,7 +61,9 @@ class Host:
                     advice = lack.format(host=name, otherwise=otherwise and f", or use {otherwise}")
                     raise UsageError(f"the term '{path}' needs {advice}")
         if not isinstance(tokenizer, str | Path | None):
-            raise UsageError(f"a tokenizer is a model's id or folder, not a {type(tokenizer).__name__}")
+            raise UsageError(
+                f"a tokenizer is a model's id or folder, not a {type(tokenizer).__name__}"
+            )
         self.tokenizer = str(tokenizer) if tokenizer else None
         self._load_tokenizer()
         self._worst = {path: term._worst() or 0.0 for path, term, _ in _terms(self.suite)}
@@ -71,7 +81,9 @@ class Host:
 
     def tokens(self, text: str, *, ended: bool = True) -> int | None:
         """As trainers count them: with the end token, which the text has lost."""
-        return self._count([text])[0] + ended if self._count and "tokens" in self.suite.needs else None
+        return (
+            self._count([text])[0] + ended if self._count and "tokens" in self.suite.needs else None
+        )
 
     def special_tokens(self) -> set[str]:
         added = load_tokenizer(self.tokenizer).get_added_tokens_decoder() if self.tokenizer else {}
@@ -91,7 +103,10 @@ class Host:
         return {f"<{slash}{name}>" for name in names for slash in ("", "/")}
 
     def score(self, read: Callable[[], Sample]) -> Score:
-        """Score the sample that `read` makes. Hosts hide exceptions or die of them, so a bad row is an error."""
+        """Score the sample that `read` makes.
+
+        Hosts hide exceptions or die of them, so a bad row is an error.
+        """
         try:
             sample = read()
         except ValueError as error:
@@ -99,7 +114,10 @@ class Host:
         return self.suite.score(sample)
 
     def reward(self, score: Score) -> float:
-        """The number to train on. Call it once a sample, since it counts and logs those that have none."""
+        """The number to train on.
+
+        Call it once a sample, since it counts and logs those that have none.
+        """
         with _counting:
             self._note_lows(score)
             self._counts.update(("all", score.status))
@@ -109,14 +127,15 @@ class Host:
         reward = self._lowest() if score.status == "error" else 0.0
         if count.bit_count() == 1:  # the 1st, 2nd, 4th and so on
             logger.warning(
-                "markscheme: the suite has %s %d of %d samples in this process, which get %g. The latest: %s",
+                "markscheme: the suite has %s %d of %d samples in this process, which get %g. "
+                "The latest: %s",
                 *("failed on" if score.status == "error" else "skipped", count, total, reward),
                 printable(score.reason, 300),
             )
         return reward
 
     def correctness(self, score: Score) -> float:
-        """From 0 to 1: the verdict or, without one, the reward's place between its bounds on this row."""
+        """From 0 to 1: the verdict, or else the reward's place between its bounds on this row."""
         if score.value is None or score.correct is not None:
             return float(score.correct is True)
         low, high = (_highest(Term(self.suite), score, side) for side in (0, 1))
@@ -125,14 +144,24 @@ class Host:
         return min(1.0, max(0.0, round((score.value - low) / (high - low), 9)))
 
     def logs(self, score: Score) -> dict[str, float]:
-        """The same keys for every sample. A skipped term counts 0, and on an error every term counts its worst."""
-        return {"error": float(score.status == "error"), **dict(self._values(self.suite, score, ""))}
+        """The same keys for every sample.
+
+        A skipped term counts 0, and on an error every term counts its worst.
+        """
+        return {
+            "error": float(score.status == "error"),
+            **dict(self._values(self.suite, score, "")),
+        }
 
     def _values(self, suite: Suite, score: Score, prefix: str) -> Iterator[tuple[str, float]]:
         for name, term in suite.terms.items():
             path = prefix + name
             # The terms of a nested suite that never ran share its fate.
-            own = score if score.status == "error" else score.terms.get(name, Score(None, status=score.status))
+            own = (
+                score
+                if score.status == "error"
+                else score.terms.get(name, Score(None, status=score.status))
+            )
             missing = 0.0 if own.status == "skipped" else self._worst[path]
             yield f"terms/{path}", missing if own.value is None else own.value
             if isinstance(term.env, Suite):
@@ -143,13 +172,17 @@ class Host:
         if self.suite.bounds and math.isfinite(self.suite.bounds[0]):
             return self.suite.bounds[0]
         scales = {path: scale for path, _, scale in _terms(self.suite)}
-        return math.fsum(min(0.0, scales[path] * self._worst[path]) for path, _ in leaves(self.suite))
+        return math.fsum(
+            min(0.0, scales[path] * self._worst[path]) for path, _ in leaves(self.suite)
+        )
 
     def _note_lows(self, score: Score) -> None:
         """A term without bounds is taken to reach the worst that it has given so far."""
         values = {path: term.value for path, term in score.walk()}
         for path, _, scale in _terms(self.suite):
-            if (value := values.get(path)) is not None and scale * value < scale * self._worst[path]:
+            if (value := values.get(path)) is not None and scale * value < scale * self._worst[
+                path
+            ]:
                 self._worst[path] = value
 
 

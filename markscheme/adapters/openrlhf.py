@@ -25,13 +25,18 @@ def reward_function(suite: AnySuite, tokenizer: str | None = None) -> Callable[.
 
 
 class Translator:
-    """Reads OpenRLHF's requests and words the replies. Raises UsageError if the suite needs more than they hold."""
+    """Reads OpenRLHF's requests and words the replies.
+
+    Raises UsageError if the suite needs more than they hold.
+    """
 
     def __init__(self, suite: AnySuite, tokenizer: str | None = None) -> None:
         self._host = Host("OpenRLHF", suite, tokenizer, supplies=["truncated"])
         self._end_tokens = (*END_TOKENS, *self._host.special_tokens() - self._host.tags())
 
-    def samples(self, queries: Sequence[str], prompts: Sequence[str], labels: Sequence[Any]) -> list[Sample]:
+    def samples(
+        self, queries: Sequence[str], prompts: Sequence[str], labels: Sequence[Any]
+    ) -> list[Sample]:
         """Raises ValueError if the request is malformed."""
         return [self._sample(*item) for item in _items(queries, prompts, labels)]
 
@@ -46,10 +51,14 @@ class Translator:
         return {
             "rewards": shaped(rewards),
             "scores": shaped(list(map(self._host.correctness, scores))),
-            "extra_logs": {key: shaped([log[key] for log in logs]) for key in (logs[0] if logs else ())},
+            "extra_logs": {
+                key: shaped([log[key] for log in logs]) for key in (logs[0] if logs else ())
+            },
         }
 
-    def reward_func(self, queries: Sequence[str], prompts: Sequence[str], labels: Sequence[Any]) -> dict[str, Any]:
+    def reward_func(
+        self, queries: Sequence[str], prompts: Sequence[str], labels: Sequence[Any]
+    ) -> dict[str, Any]:
         items = _items(queries, prompts, labels)
         return self.reply([self._host.score(partial(self._sample, *item)) for item in items])
 
@@ -59,16 +68,21 @@ class Translator:
         completion = written.removesuffix(end)
         row = build_row(self._host.preset, {"label": label}, label, prompt)
         tokens = self._host.tokens(completion, ended=bool(end))
-        # OpenRLHF sets no stop strings, so only the token limit ends a completion without an end token.
+        # OpenRLHF sets no stop strings, so only the token limit ends a completion without an end
+        # token.
         return Sample(completion, row=row, prompt=prompt, tokens=tokens, truncated=not end)
 
 
-def _items(queries: Sequence[str], prompts: Sequence[str], labels: Sequence[Any]) -> list[tuple[str, str, Any]]:
+def _items(
+    queries: Sequence[str], prompts: Sequence[str], labels: Sequence[Any]
+) -> list[tuple[str, str, Any]]:
     if not all(isinstance(column, list | tuple) for column in (queries, prompts, labels)):
         raise ValueError("the queries, prompts and labels must be lists")
     if not len(queries) == len(prompts) == len(labels) > 0:
         counts = f"{len(queries)}, {len(prompts)} and {len(labels)}"
-        raise ValueError(f"there must be as many queries, prompts and labels, at least one of each, not {counts}")
+        raise ValueError(
+            f"there must be as many queries, prompts and labels, at least one of each, not {counts}"
+        )
     if not all(isinstance(text, str) for text in (*queries, *prompts)):
         raise ValueError("each query and each prompt must be text")
     return list(zip(queries, prompts, labels, strict=True))

@@ -46,7 +46,10 @@ def _prompt_end(query: str, prompt: str) -> int:
         in_prompt = prompt.find(ending, in_prompt + 1)
         in_query = query.find(ending, in_query + 1)
         if in_query < 0:
-            raise ValueError("the query doesn't hold the end of its prompt, so the completion can't be told from it")
+            raise ValueError(
+                "the query doesn't hold the end of its prompt, "
+                "so the completion can't be told from it"
+            )
     return in_query + len(ending)
 
 

@@ -42,7 +42,10 @@ def gather(items: Sequence[Item]) -> list[Item]:
 
 
 def from_first(compute: Callable[[], Item]) -> Item:
-    """Compute it in the first process, for all. On a network file system the others may see its writes late."""
+    """Compute it in the first process, for all.
+
+    On a network file system the others may see its writes late.
+    """
     return gather([compute()] if rank_and_world()[0] == 0 else [])[0]
 
 
@@ -52,7 +55,14 @@ def own_share(items: Sequence[Item]) -> Sequence[Item]:
 
 
 def score_together(suite: Env, samples: Sequence[Sample]) -> list[Score]:
-    """Score samples that every process holds. Each takes some whole groups, and all get every score."""
+    """Score samples that every process holds.
+
+    Each takes some whole groups, and all get every score.
+    """
     places = list(chain.from_iterable(own_share(groups_of(samples))))
-    scores = dict(gather(list(zip(places, suite.score_batch([samples[place] for place in places]), strict=True))))
+    scores = dict(
+        gather(
+            list(zip(places, suite.score_batch([samples[place] for place in places]), strict=True))
+        )
+    )
     return [scores[place] for place in range(len(samples))]

@@ -24,12 +24,17 @@ _Rewards = list[float | None]
 def reward_function(
     suite: Env | RewardFunction, tokenizer: Any, *, config: Any = None, max_error_rate: float = 0.5
 ) -> Callable[..., list[float | None]]:
-    """Goes into `GRPOTrainer(reward_funcs=...)`. It logs each term, the extracted answer and the error rate.
+    """Goes into `GRPOTrainer(reward_funcs=...)`.
+
+    It logs each term, the extracted answer and the error rate.
 
     Args:
-        tokenizer: The model's. Completions are decoded again, since TRL's text lacks special tokens and reasoning.
-        config: The `AsyncGRPOConfig`, for `AsyncGRPOTrainer`, which hides its settings from reward functions.
-        max_error_rate: `RunError` is raised when the suite fails on more than this share of recent samples.
+        tokenizer: The model's. Completions are decoded again, since TRL's text lacks special tokens
+            and reasoning.
+        config: The `AsyncGRPOConfig`, for `AsyncGRPOTrainer`, which hides its settings from reward
+            functions.
+        max_error_rate: `RunError` is raised when the suite fails on more than this share of recent
+            samples.
     """
     return _Reward(_Scorer(suite, tokenizer, config, max_error_rate), None)
 
@@ -37,7 +42,10 @@ def reward_function(
 def reward_functions(
     suite: Env | RewardFunction, tokenizer: Any, *, config: Any = None, max_error_rate: float = 0.5
 ) -> list[Callable[..., list[float | None]]]:
-    """As `reward_function`, but one function a term, giving its weighted value. The suite still runs once a batch."""
+    """As `reward_function`, but one function a term, giving its weighted value.
+
+    The suite still runs once a batch.
+    """
     scorer = _Scorer(suite, tokenizer, config, max_error_rate)
     return [_Reward(scorer, term) for term in scorer.suite.terms]
 
@@ -50,9 +58,15 @@ class _Reward:
         self.scorer, self.term = scorer, term
 
     def __call__(
-        self, prompts: Sequence[Any], completions: Sequence[Any], completion_ids: Sequence[Sequence[int]], **others: Any
+        self,
+        prompts: Sequence[Any],
+        completions: Sequence[Any],
+        completion_ids: Sequence[Sequence[int]],
+        **others: Any,
     ) -> _Rewards:
-        return self.scorer.rewards(self.term, {"prompts": prompts, "completion_ids": completion_ids, **others})
+        return self.scorer.rewards(
+            self.term, {"prompts": prompts, "completion_ids": completion_ids, **others}
+        )
 
 
 class _GroupWatch(ErrorWatch):
@@ -62,9 +76,13 @@ class _GroupWatch(ErrorWatch):
 
 
 class _Scorer:
-    def __init__(self, suite: Env | RewardFunction, tokenizer: Any, config: Any, max_error_rate: float) -> None:
+    def __init__(
+        self, suite: Env | RewardFunction, tokenizer: Any, config: Any, max_error_rate: float
+    ) -> None:
         self.suite = as_suite(suite)
-        self.tokenizer = getattr(tokenizer, "tokenizer", tokenizer)  # a multimodal processor holds one
+        self.tokenizer = getattr(
+            tokenizer, "tokenizer", tokenizer
+        )  # a multimodal processor holds one
         self.config, self.max_error_rate = config, max_error_rate
         self.errors: ErrorWatch | None = None
         self._start_afresh()
@@ -98,14 +116,22 @@ class _Scorer:
         environments: Any = None,
         **columns: Sequence[Any],
     ) -> dict[str | None, _Rewards]:
-        # TRL passes none of its settings, but its logging hook is a method of the trainer, which has them.
+        # TRL passes none of its settings, but its logging hook is a method of the trainer, which
+        # has them.
         trainer = getattr(log_metric, "__self__", None)
         trainer = trainer if hasattr(trainer, "num_generations") else None
         rows = [
             reward_row({name: column[index] for name, column in columns.items()}, prompt)
             for index, prompt in enumerate(prompts)
         ]
-        local = list(zip([self._render(prompt, trainer) for prompt in prompts], rows, completion_ids, strict=True))
+        local = list(
+            zip(
+                [self._render(prompt, trainer) for prompt in prompts],
+                rows,
+                completion_ids,
+                strict=True,
+            )
+        )
         batch = gather(local) if trainer else local
         decoder, groups = self._decoder(trainer), self._groups([item[0] for item in batch], trainer)
         samples = [
@@ -115,7 +141,9 @@ class _Scorer:
         scores = score_together(self.suite, samples) if trainer else self.suite.score_batch(samples)
 
         if self.errors is None:
-            self.errors = (ErrorWatch if trainer or any(groups) else _GroupWatch)(self.max_error_rate)
+            self.errors = (ErrorWatch if trainer or any(groups) else _GroupWatch)(
+                self.max_error_rate
+            )
         if warning := self.errors.add(samples, scores):
             announce(warning)
         if reason := self.errors.reason_to_stop():
@@ -127,18 +155,27 @@ class _Scorer:
         if log_extra:
             log_extra("extracted", [score.extracted or "" for score in own(scores)])
             log_extra("marks", [str(score) for score in own(scores)])
-        return {term: list(own(_rewards(samples, scores, term))) for term in (None, *self.suite.terms)}
+        return {
+            term: list(own(_rewards(samples, scores, term))) for term in (None, *self.suite.terms)
+        }
 
     def _render(self, prompt: Any, trainer: Any) -> str:
         """The text that the model saw, rendered as TRL renders it."""
         if isinstance(prompt, str):
             return prompt
         options = getattr(trainer or self.config, "chat_template_kwargs", None) or {}
-        return str(self.tokenizer.apply_chat_template(prompt, tokenize=False, add_generation_prompt=True, **options))
+        return str(
+            self.tokenizer.apply_chat_template(
+                prompt, tokenize=False, add_generation_prompt=True, **options
+            )
+        )
 
     def _decoder(self, trainer: Any) -> Decoder:
         if trainer is None:
-            return Decoder(self.tokenizer, max_tokens=self.config.max_completion_length if self.config else None)
+            return Decoder(
+                self.tokenizer,
+                max_tokens=self.config.max_completion_length if self.config else None,
+            )
         options = trainer.args.generation_kwargs or {}
         stop = options.get("stop") or options.get("stop_strings") or ()
         stop_ids = options.get("stop_token_ids") or options.get("eos_token_id") or ()
@@ -153,7 +190,9 @@ class _Scorer:
 
     def _groups(self, prompts: Sequence[str], trainer: Any) -> list[int]:
         if trainer:
-            size = trainer.num_generations if trainer.model.training else trainer.num_generations_eval
+            size = (
+                trainer.num_generations if trainer.model.training else trainer.num_generations_eval
+            )
         elif self.config:
             size = self.config.num_generations
         else:
@@ -162,7 +201,7 @@ class _Scorer:
 
 
 def _rewards(samples: Sequence[Sample], scores: Sequence[Score], term: str | None) -> _Rewards:
-    """A sample with an error anywhere takes its group's lowest in every term, however the terms are then scaled."""
+    """An error anywhere takes the group's lowest in every term, however they are then scaled."""
 
     def part(score: Score) -> Score:
         if term is None or score.status == "error":
@@ -175,6 +214,8 @@ def _rewards(samples: Sequence[Sample], scores: Sequence[Score], term: str | Non
 
 def _same(batch: dict[str, Any], other: dict[str, Any]) -> bool:
     try:
-        return batch == other  # TRL passes the same objects to each function, which Python doesn't look into
+        return (
+            batch == other
+        )  # TRL passes the same objects to each function, which Python doesn't look into
     except (ValueError, RuntimeError):  # different arrays or tensors in a column
         return False

@@ -32,7 +32,9 @@ def compute_score(
     reward_router_address: Any = None,
     reward_model_tokenizer: Any = None,
 ) -> dict[str, float]:
-    """verl's `custom_reward_function`. It passes the last two arguments when a reward model runs; they are unused.
+    """verl's `custom_reward_function`.
+
+    It passes the last two arguments when a reward model runs; they are unused.
 
     Args:
         suite: `math`, `code`, a preset's name or `file.py:name`.
@@ -49,19 +51,28 @@ def compute_score(
     def read() -> Sample:
         row = _row(host, data_source, ground_truth, extra_info)
         prompt = question(row) + (f"<{tag}>" if opened else "")
-        return Sample(solution_str, row=row, prompt=prompt or None, tokens=host.tokens(solution_str))
+        return Sample(
+            solution_str, row=row, prompt=prompt or None, tokens=host.tokens(solution_str)
+        )
 
     return _result(host, host.score(read))
 
 
 class RewardManager:
-    """Takes the place of verl's reward manager. It reads token ids, so it knows the prompt, tags and truncation."""
+    """Takes the place of verl's reward manager.
+
+    It reads token ids, so it knows the prompt, tags and truncation.
+    """
 
     def __init__(self, config: Any, tokenizer: Any, **unused: Any) -> None:
-        if (suite := config.reward.custom_reward_function.get("reward_kwargs", {}).get("suite")) is None:
+        if (
+            suite := config.reward.custom_reward_function.get("reward_kwargs", {}).get("suite")
+        ) is None:
             raise UsageError(_NO_SUITE)
         self._host = Host("verl", suite, supplies=["tokens", "truncated"])
-        self._decoder = Decoder(tokenizer, max_tokens=config.actor_rollout_ref.rollout.response_length)
+        self._decoder = Decoder(
+            tokenizer, max_tokens=config.actor_rollout_ref.rollout.response_length
+        )
 
     async def run_single(self, data: Any) -> dict[str, Any]:
         score = await asyncio.to_thread(self._host.score, partial(self._sample, data[-1:][0]))
@@ -78,8 +89,16 @@ class RewardManager:
         width, real = len(tensors["prompts"]), tensors["attention_mask"].bool()
         extra = {**(columns.get("extra_info") or {}), **(columns.get("tool_extra_fields") or {})}
         prompt = self._decoder.text(tensors["prompts"][real[:width]].tolist())
-        row = _row(self._host, columns["data_source"], columns["reward_model"]["ground_truth"], extra, prompt)
-        return self._decoder.sample(tensors["responses"][real[width:]].tolist(), prompt=prompt, row=row, group=None)
+        row = _row(
+            self._host,
+            columns["data_source"],
+            columns["reward_model"]["ground_truth"],
+            extra,
+            prompt,
+        )
+        return self._decoder.sample(
+            tensors["responses"][real[width:]].tolist(), prompt=prompt, row=row, group=None
+        )
 
 
 @cache
@@ -88,7 +107,9 @@ def _build(suite: AnySuite, tokenizer: str | None) -> tuple[Host, str]:
     instead = "markscheme.adapters.verl.RewardManager, which reads the token ids"
     host = Host("verl's reward function", suite, tokenizer, otherwise=instead)
     if lost := sorted(host.tags() & host.special_tokens()):
-        raise UsageError(f"verl removes special tokens, and the suite looks for {', '.join(lost)}. Use {instead}")
+        raise UsageError(
+            f"verl removes special tokens, and the suite looks for {', '.join(lost)}. Use {instead}"
+        )
     return host, next((format.reasoning for format in host.formats() if format.reasoning), "think")
 
 
@@ -102,7 +123,11 @@ def _ask_if_opened(tag: str) -> None:
 
 
 def _row(
-    host: Host, data_source: str, ground_truth: Any, extra_info: Mapping[str, Any] | None, prompt: str = ""
+    host: Host,
+    data_source: str,
+    ground_truth: Any,
+    extra_info: Mapping[str, Any] | None,
+    prompt: str = "",
 ) -> dict[str, Any]:
     columns = {**(extra_info or {}), "data_source": data_source, "ground_truth": ground_truth}
     return build_row(host.preset, columns, ground_truth, prompt)

@@ -17,7 +17,9 @@ from markscheme.core.errors import RunError, UsageError
 from markscheme.core.terminal import say
 
 app = App(
-    name="markscheme", help="Score, check and train with rewards that you can trust.", suppress_keyboard_interrupt=False
+    name="markscheme",
+    help="Score, check and train with rewards that you can trust.",
+    suppress_keyboard_interrupt=False,
 )
 app.command(score)
 app.command(check)
@@ -29,9 +31,11 @@ app.command(presets)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Exit status: 0 done, 1 a fault was found or the job failed, 2 unusable input, 130 interrupted."""
+    """Exit status: 0 done, 1 a fault or a failed job, 2 unusable input, 130 interrupted."""
     try:
-        status: int | None = app(arguments, exit_on_error=False, print_error=False, result_action="return_value")
+        status: int | None = app(
+            arguments, exit_on_error=False, print_error=False, result_action="return_value"
+        )
         sys.stdout.flush()
     except (CycloptsError, UsageError) as error:
         say(f"error: {error}")

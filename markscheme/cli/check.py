@@ -46,14 +46,19 @@ def check(
         config: A TOML file with the keys of TrainConfig.
         engine: What generates. `auto` is vLLM where it is usable.
         max_tokens: The most new tokens in a completion.
-        rows: Score the golds of only this many rows. By default all, or 50 if the suite calls a judge.
+        rows: Score the golds of only this many rows. By default all, or 50 if the suite calls a
+            judge.
         groups: How many prompts to sample from the model.
         json: Print the result as JSON.
         set_: KEY=VALUE for any other setting, as in `group_size=4`. Repeatable.
     """
-    settings = read_settings(config, {"engine": engine, "sampling.max_tokens": max_tokens}, set_ or ())
+    settings = read_settings(
+        config, {"engine": engine, "sampling.max_tokens": max_tokens}, set_ or ()
+    )
     console = Console(stderr=True)
-    bar = Progress(console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False)
+    bar = Progress(
+        console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False
+    )
     task = bar.add_task("Scoring golds", total=None)
 
     def advance(done: int, total: int) -> None:
@@ -61,7 +66,10 @@ def check(
         if done == total:
             bar.stop()
 
-    with redirect_stdout(sys.stderr), bar:  # a suite or an engine that prints must not spoil the JSON
+    with (
+        redirect_stdout(sys.stderr),
+        bar,
+    ):  # a suite or an engine that prints must not spoil the JSON
         result = checking.check(
             load_suite(suite),
             data=data,

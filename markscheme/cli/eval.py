@@ -41,7 +41,8 @@ def evaluate(
     Args:
         suite: `math`, `code`, a preset's name, or `file.py:name`.
         model: A Hugging Face model id, or the folder of a model, a checkpoint or a run.
-        data: Rows with a `prompt` column: a file or a hub id. By default the preset's held-out rows.
+        data: Rows with a `prompt` column: a file or a hub id. By default the preset's held-out
+            rows.
         output: Write one JSON record a completion to this file.
         column: NAME=COLUMN reads a column under another name. Repeatable.
         config: A TOML file with the keys of TrainConfig.
@@ -53,7 +54,9 @@ def evaluate(
         set_: KEY=VALUE for any other setting, as in `sampling.top_p=0.95`. Repeatable.
     """
     flags = {"model": model, "engine": engine, "eval_samples": samples, "eval_size": limit}
-    settings = read_settings(config, flags | {"sampling.max_tokens": max_tokens, "sampling.seed": seed}, set_ or ())
+    settings = read_settings(
+        config, flags | {"sampling.max_tokens": max_tokens, "sampling.seed": seed}, set_ or ()
+    )
     if output and data and output.exists() and Path(data).exists() and output.samefile(data):
         raise UsageError(f"--output {output} would replace the data; choose another name")
     tally = Tally()
@@ -66,6 +69,9 @@ def evaluate(
     if rank_and_world()[0] == 0:
         print(describe(figures))
         if tally.errors:
-            say(f"The suite failed on {tally.errors} completions. The first: {printable(tally.first_error, 300)}")
+            say(
+                f"The suite failed on {tally.errors} completions. The first: "
+                f"{printable(tally.first_error, 300)}"
+            )
     if tally.errors and figures["reward"] is None:
         raise RunError("nothing was measured, because the suite failed on every prompt")

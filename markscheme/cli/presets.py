@@ -43,5 +43,6 @@ def _source(data: Data | None) -> str | None:
 
 def _formula(suite: Suite) -> str:
     return " + ".join(
-        ("" if term.weight == 1 else f"{term.weight:g} * ") + term._kind() for term in suite.terms.values()
+        ("" if term.weight == 1 else f"{term.weight:g} * ") + term._kind()
+        for term in suite.terms.values()
     )

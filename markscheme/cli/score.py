@@ -55,9 +55,11 @@ def score(
 
     Args:
         suite: `math`, `code`, a preset's name, or `file.py:name`.
-        files: JSON Lines, JSON, CSV, TSV or Parquet, gzipped or not; `-` for standard input; or a hub id.
+        files: JSON Lines, JSON, CSV, TSV or Parquet, gzipped or not; `-` for standard input; or a
+            hub id.
         output: Write one JSON record a completion to this file, or with `-` to standard output.
-        label: The column that says whether each completion is right. Shows false accepts and false rejects.
+        label: The column that says whether each completion is right. Shows false accepts and false
+            rejects.
         column: NAME=COLUMN, as in `answer=reward_model.ground_truth`. Repeatable.
         tokenizer: A model's id or folder, to count the tokens of rows that have no `tokens`.
         examples: How many errors, false accepts and false rejects to show.
@@ -70,10 +72,20 @@ def score(
         truncated: It stopped at the token limit.
     """
     _check_files(files, output)
-    flags = {"completion": completion, "answer": answer, "prompt": prompt, "tokens": tokens, "truncated": truncated}
-    typed = _parse_row(row or []) | {name: value for name, value in flags.items() if value is not None}
+    flags = {
+        "completion": completion,
+        "answer": answer,
+        "prompt": prompt,
+        "tokens": tokens,
+        "truncated": truncated,
+    }
+    typed = _parse_row(row or []) | {
+        name: value for name, value in flags.items() if value is not None
+    }
     if files and typed:
-        raise UsageError("give files or --completion, not both; --column says which of a file's columns to use")
+        raise UsageError(
+            "give files or --completion, not both; --column says which of a file's columns to use"
+        )
     if not files and "completion" not in typed:
         raise UsageError("give a file to score, `-` for standard input, or --completion TEXT")
     preset = load_suite(suite)
@@ -83,20 +95,33 @@ def score(
     counter, ids = token_counter(tokenizer) if tokenizer else None, count()
     split = "group" not in preset.suite.needs
     # A typed completion is whole and alone in its group, unless a flag says otherwise.
-    assumed = {need: value for need, value in (("truncated", False), ("group", 0)) if need in preset.suite.needs}
+    assumed = {
+        need: value
+        for need, value in (("truncated", False), ("group", 0))
+        if need in preset.suite.needs
+    }
 
     envs = Lifecycle(scorer)
 
     def scored() -> Iterator[tuple[Entry, Score]]:
         for source in files or [[assumed | typed]]:
             batches = read_batches(
-                source, layout, count_tokens=counter, group_ids=ids, split_huge_groups=split, size=size
+                source,
+                layout,
+                count_tokens=counter,
+                group_ids=ids,
+                split_huge_groups=split,
+                size=size,
             )
             yield from score_batches(scorer, batches, envs, typed=not files)
 
     summary = Summary(label, examples)
     screen = sys.stderr if output in ("-", "/dev/stdout") else sys.stdout
-    with envs, atomic_output(output) if output else nullcontext() as records, progress_bar(files) as advance:
+    with (
+        envs,
+        atomic_output(output) if output else nullcontext() as records,
+        progress_bar(files) as advance,
+    ):
         for entry, result in scored():
             advance()
             summary.add(entry, result)
@@ -132,14 +157,26 @@ def _check_files(files: Sequence[str], output: str | None) -> None:
         if file.startswith("-") and file != "-" and not Path(file).exists():
             raise UsageError(f"there is no option {file}; see `markscheme score --help`")
         check_exists(file)
-        if output and Path(output).is_file() and Path(file).is_file() and Path(output).samefile(file):
+        if (
+            output
+            and Path(output).is_file()
+            and Path(file).is_file()
+            and Path(output).samefile(file)
+        ):
             raise UsageError(f"--output {output} would replace the input; choose another name")
-    if output and output.lower().removesuffix(".gz").endswith((".csv", ".tsv", ".parquet", ".xlsx")):
-        raise UsageError(f"records are JSON Lines, so --output takes a name such as scores.jsonl, not {output}")
+    if output and output.lower().removesuffix(".gz").endswith(
+        (".csv", ".tsv", ".parquet", ".xlsx")
+    ):
+        raise UsageError(
+            f"records are JSON Lines, so --output takes a name such as scores.jsonl, not {output}"
+        )
 
 
 def _explain(score: Score) -> list[str]:
-    """The reward, then a line for each term. Each is built here so that a reason's line break can't forge one."""
+    """The reward, then a line for each term.
+
+    Each is built here so that a reason's line break can't forge one.
+    """
 
     def headline(part: Score) -> str:
         return str(replace(part, terms={}))

@@ -39,10 +39,15 @@ def serve(
 
     token, preset = read_token(TOKEN_VARIABLE), load_suite(suite)
     try:
-        found = socket.getaddrinfo(host or None, port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE)
+        found = socket.getaddrinfo(
+            host or None, port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE
+        )
         family, *_, address = found[0]
         if not token and not ip_address(address[0]).is_loopback:
-            raise UsageError(f"the server runs submitted code, so --host {host} needs a token in {TOKEN_VARIABLE}")
+            raise UsageError(
+                "the server runs submitted code, "
+                f"so --host {host} needs a token in {TOKEN_VARIABLE}"
+            )
         listener = socket.create_server(address, family=family)
     except (OSError, UnicodeError) as error:
         raise UsageError(f"can't listen on {host}, port {port}: {error}") from None
@@ -53,9 +58,20 @@ def serve(
             raise UsageError(str(error)) from error
         name = f"[{address[0]}]" if family == socket.AF_INET6 else str(address[0])
         names = ["localhost", host, name]
-        app = build_app(preset.name, preset.suite, tokenizer=tokenizer, capacity=queue, token=token, local_names=names)
+        app = build_app(
+            preset.name,
+            preset.suite,
+            tokenizer=tokenizer,
+            capacity=queue,
+            token=token,
+            local_names=names,
+        )
         server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
-        # uvicorn finishes the work in flight and then raises the signal again, which would make the status 143.
+        # uvicorn finishes the work in flight and then raises the signal again, which would make the
+        # status 143.
         signal.signal(signal.SIGTERM, server.handle_exit)
-        print(f"Serving {printable(preset.name)} at http://{name}:{listener.getsockname()[1]}", flush=True)
+        print(
+            f"Serving {printable(preset.name)} at http://{name}:{listener.getsockname()[1]}",
+            flush=True,
+        )
         server.run([listener])

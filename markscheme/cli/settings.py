@@ -13,9 +13,13 @@ from markscheme.core.errors import UsageError
 Repeated = Annotated[list[str] | None, Parameter(negative="", json_list=False)]
 
 
-def read_settings(file: Path | None, flags: Mapping[str, Any], assignments: Sequence[str]) -> TrainConfig:
+def read_settings(
+    file: Path | None, flags: Mapping[str, Any], assignments: Sequence[str]
+) -> TrainConfig:
     """The file, then `--set key=value`, then named flags. A dotted key reaches into a table."""
-    given = dict(map(_parse, assignments)) | {key: value for key, value in flags.items() if value is not None}
+    given = dict(map(_parse, assignments)) | {
+        key: value for key, value in flags.items() if value is not None
+    }
     table: dict[str, Any] = {}
     for dotted, value in given.items():
         *names, key = dotted.split(".")

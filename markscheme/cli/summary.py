@@ -1,4 +1,4 @@
-"""What `score` prints about a file: totals, each term, errors, and agreement with labels, in constant memory."""
+"""What `score` prints: totals, each term, errors and agreement with labels, in constant memory."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -100,7 +100,9 @@ class Summary:
         table.columns[0].overflow = "fold"
         for name, term in self._terms.items():
             correct = f"{term.verdicts[True] / term.judged:.1%}" if term.judged else "-"
-            counts = (f"{term.statuses[status]:,}" for status in ("ok", "gated", "skipped", "error"))
+            counts = (
+                f"{term.statuses[status]:,}" for status in ("ok", "gated", "skipped", "error")
+            )
             table.add_row(Text(printable(name)), f"{term.weight:g}", term.mean, correct, *counts)
         return table
 
@@ -110,8 +112,15 @@ class Summary:
             yield from ("", f"Errors: {outcomes['Errors']:,}", *self._examples["Errors"])
         if self._label:
             compared = outcomes["agree"] + outcomes["False accepts"] + outcomes["False rejects"]
-            yield from ("", f"Agreement with '{self._label}': {_share(outcomes['agree'], compared)}")
-            if left := [f"{outcomes[why]:,} with {why}" for why in ("no label", "no verdict") if outcomes[why]]:
+            yield from (
+                "",
+                f"Agreement with '{self._label}': {_share(outcomes['agree'], compared)}",
+            )
+            if left := [
+                f"{outcomes[why]:,} with {why}"
+                for why in ("no label", "no verdict")
+                if outcomes[why]
+            ]:
                 yield f"Not compared: {', '.join(left)}"
             for kind in ("False accepts", "False rejects"):
                 yield from (f"{kind}: {outcomes[kind]:,}", *self._examples[kind])
@@ -128,5 +137,7 @@ def _example(entry: Entry, score: Score) -> list[str]:
     lines = [f"  {entry.place}", f"    completion: {clip(completion, _SHOWN, keep='end')}"]
     if score.extracted is not None:
         lines.append(f"    extracted: {printable(score.extracted, _SHOWN)}")
-    deciding = [(name, term) for name, term in score.walk() if term.correct == score.correct and term.reason]
+    deciding = [
+        (name, term) for name, term in score.walk() if term.correct == score.correct and term.reason
+    ]
     return lines + [f"    {name}: {printable(term.reason, _SHOWN)}" for name, term in deciding]

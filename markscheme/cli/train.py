@@ -76,7 +76,9 @@ def train(
     preset = load_suite(suite)
     if ray:
         preset = preset.replace(suite=OnRay(preset.suite, ray))
-    summary = api.train(preset, data=data, eval_data=eval_data, config=settings, columns=columns, resume=resume)
+    summary = api.train(
+        preset, data=data, eval_data=eval_data, config=settings, columns=columns, resume=resume
+    )
     if rank_and_world()[0] == 0:
         print(f"before  {describe(summary['before'])}")
         print(f"after   {describe(summary['after'])}")

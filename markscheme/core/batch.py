@@ -19,10 +19,15 @@ def groups_of(samples: Sequence[Sample]) -> list[list[int]]:
 
 
 def training_rewards(samples: Sequence[Sample], scores: Sequence[Score]) -> list[float | None]:
-    """The rewards to learn from. Breaking a checker must never pay, so an error takes its group's lowest."""
+    """The rewards to learn from.
+
+    Breaking a checker must never pay, so an error takes its group's lowest.
+    """
     rewards = [score.value for score in scores]
     for group in groups_of(samples):
-        lowest = min((value for index in group if (value := scores[index].value) is not None), default=None)
+        lowest = min(
+            (value for index in group if (value := scores[index].value) is not None), default=None
+        )
         for index in group:
             if scores[index].status == "error":
                 rewards[index] = lowest
@@ -37,7 +42,11 @@ def is_flat(scores: Iterable[Score]) -> bool:
 
 def accuracy(scores: Sequence[Score]) -> float | None:
     """The share judged correct, or `None` if nothing was judged. An error counts as not correct."""
-    judged = [score.correct is True for score in scores if score.correct is not None or score.status == "error"]
+    judged = [
+        score.correct is True
+        for score in scores
+        if score.correct is not None or score.status == "error"
+    ]
     return fmean(judged) if any(score.correct is not None for score in scores) else None
 
 
@@ -74,7 +83,10 @@ class ErrorWatch:
         self._latest = ""
 
     def add(self, samples: Sequence[Sample], scores: Sequence[Score]) -> str | None:
-        """Count a batch. Returns a warning at the first error, and each time that their number gains a digit."""
+        """Count a batch.
+
+        Returns a warning at the first error, and each time that their number gains a digit.
+        """
         reasons = [score.reason for score in scores if score.status == "error"]
         self._recent.append((len(reasons), len(scores), len(groups_of(samples))))
         before, self.total = self.total, self.total + len(reasons)
@@ -82,12 +94,20 @@ class ErrorWatch:
         if not reasons or (before and len(str(before)) == len(str(self.total))):
             return None
         return (
-            f"Warning: the suite has failed on {self.total} samples, which take their group's lowest reward. "
+            f"Warning: the suite has failed on {self.total} samples, "
+            "which take their group's lowest reward. "
             f"The latest: {self._latest}"
         )
 
     def reason_to_stop(self) -> str | None:
-        errors, samples, groups = (sum(column) for column in zip((0, 0, 0), *self._recent, strict=True))
-        if errors > self.max_rate * samples and (groups >= self._GROUPS or len(self._recent) == self._BATCHES):
-            return f"the suite failed on {errors} of the last {samples} samples. The latest: {self._latest}"
+        errors, samples, groups = (
+            sum(column) for column in zip((0, 0, 0), *self._recent, strict=True)
+        )
+        if errors > self.max_rate * samples and (
+            groups >= self._GROUPS or len(self._recent) == self._BATCHES
+        ):
+            return (
+                f"the suite failed on {errors} of the last {samples} samples. The latest: "
+                f"{self._latest}"
+            )
         return None

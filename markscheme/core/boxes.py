@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 _OPENING = re.compile(
     r"""\\(?:boxed|fbox|framebox)
-    (?: \s*+ \{ (?: (?P<flat> [^{}\\\n]++ ) \} )?   # \boxed{12} whole, or only the \boxed{ of \boxed{\frac{1}{2}}
-      | [ ] (?P<bare> [^\s${}]++ ) (?![^\s$])       # \boxed 12
+    (?: \s*+ \{                                 # the \boxed{ of \boxed{\frac{1}{2}}
+        (?: (?P<flat> [^{}\\\n]++ ) \} )?       # or all of \boxed{12}
+      | [ ] (?P<bare> [^\s${}]++ ) (?![^\s$])   # \boxed 12
     )""",
     re.VERBOSE,
 )
@@ -38,7 +39,11 @@ def boxes(text: str) -> list[Place]:
     position = max(first - len("\\frame"), 0)
     while opening := _OPENING.search(text, position):
         content = opening["flat"] or opening["bare"]
-        box = Place(*opening.span(), content.strip()) if content else _by_counting_braces(text, opening)
+        box = (
+            Place(*opening.span(), content.strip())
+            if content
+            else _by_counting_braces(text, opening)
+        )
         if box.content or not box.closed:
             found.append(box)
         position = box.end

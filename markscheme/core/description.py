@@ -62,7 +62,11 @@ class Description:
     @property
     def unused(self) -> list[str]:
         """Its methods that have one of our names, but take other arguments."""
-        return [name for name in _ROW_METHODS if name not in self._row_methods and callable(self._member(name))]
+        return [
+            name
+            for name in _ROW_METHODS
+            if name not in self._row_methods and callable(self._member(name))
+        ]
 
     def references(self, row: Row) -> list[str]:
         return self._ask("references", row, _as_answers) or []

@@ -13,7 +13,16 @@ from markscheme.core.row import Row
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 
-__all__ = ["NEEDS", "Bounds", "Columns", "Env", "Shaper", "check_needs", "overrides_score", "shape_group"]
+__all__ = [
+    "NEEDS",
+    "Bounds",
+    "Columns",
+    "Env",
+    "Shaper",
+    "check_needs",
+    "overrides_score",
+    "shape_group",
+]
 
 Columns = Sequence[str | tuple[str, ...]]
 NEEDS = ("tokens", "truncated", "group")
@@ -92,7 +101,9 @@ class Shaper(Env):
     verifier = False
 
     @abstractmethod
-    def shape(self, samples: Sequence[Sample], correct: Sequence[bool | None]) -> Sequence[Score | float]:
+    def shape(
+        self, samples: Sequence[Sample], correct: Sequence[bool | None]
+    ) -> Sequence[Score | float]:
         """Score one group. `correct` holds each sample's verdict, or `None` where there is none."""
 
     def score(self, sample: Sample) -> Score:

@@ -4,7 +4,10 @@ from importlib.util import find_spec
 
 
 class UsageError(ValueError):
-    """A file, flag, setting or sample can't be used. The message says why, and commands exit with status 2."""
+    """A file, flag, setting or sample can't be used.
+
+    The message says why, and commands exit with status 2.
+    """
 
 
 class MissingNeed(UsageError):

@@ -8,7 +8,9 @@ from markscheme.core.suite import Suite, nested_suite
 from markscheme.core.term import Term
 
 
-def leaves(suite: Suite, row: Row | None = None, *, local: bool = False) -> Iterator[tuple[str, Term]]:
+def leaves(
+    suite: Suite, row: Row | None = None, *, local: bool = False
+) -> Iterator[tuple[str, Term]]:
     """The terms that are not suites, under their dotted names.
 
     Args:

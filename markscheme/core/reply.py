@@ -17,7 +17,9 @@ END_TOKENS = (
     "<eos>",
     "<pad>",
 )
-_ENDING_BACKWARDS = re.compile("(?:" + "|".join([r"\s", *(re.escape(end[::-1]) for end in END_TOKENS)]) + ")*+")
+_ENDING_BACKWARDS = re.compile(
+    "(?:" + "|".join([r"\s", *(re.escape(end[::-1]) for end in END_TOKENS)]) + ")*+"
+)
 _BOX = "\\boxed{"
 
 
@@ -55,7 +57,8 @@ class ReplyFormat:
         reasoning: The reasoning's tag, or `None` if the reply has no marked reasoning.
         answer: The answer's tag, or `None` if it has none.
         boxed: Whether the answer stands in `\\boxed{}`, inside the answer's tag if there is one.
-        opened: Whether the chat template opens the reasoning. By default this is seen from the prompt.
+        opened: Whether the chat template opens the reasoning. By default this is seen from the
+            prompt.
     """
 
     reasoning: str | None = "think"
@@ -76,27 +79,35 @@ class ReplyFormat:
         return tuple(tag for tag in (self.reasoning, self.answer) if tag is not None)
 
     def opening(self, prompt: str | None) -> str:
-        """The part of this format that the template or a prefill wrote, so that the model did not."""
-        if self.reasoning and (self.opened or (self.opened is None and prompt and _left_open(self.reasoning, prompt))):
+        """The part of this format that the template or a prefill wrote for the model."""
+        if self.reasoning and (
+            self.opened or (self.opened is None and prompt and _left_open(self.reasoning, prompt))
+        ):
             return f"<{self.reasoning}>"
         ending = (prompt or "").rstrip()
         tag = f"<{self.answer}>" if self.answer else ""
-        return next((start for start in (tag + _BOX, tag, _BOX) if start and ending.endswith(start)), "")
+        return next(
+            (start for start in (tag + _BOX, tag, _BOX) if start and ending.endswith(start)), ""
+        )
 
     def _closed_by(self, prompt: str | None) -> bool:
-        """Whether the prompt ends with the reasoning, as when a chat template switches thinking off."""
+        """Whether the prompt ends with the reasoning, as when a template turns thinking off."""
         if not self.reasoning or not prompt:
             return False
         before, closing, after = prompt.rpartition(f"</{self.reasoning}>")
         if not closing or after.strip():
             return False
-        # A template puts a tag on a new line or after a marker. An instruction mentions both within a sentence.
+        # A template puts a tag on a new line or after a marker.
+        # An instruction mentions both within a sentence.
         lead, opening, inside = before.rpartition(f"<{self.reasoning}>")
         own_block = bool(opening) and lead.endswith(("\n", ">"))
         return own_block or inside.endswith(("\n", ">"))
 
     def split(self, completion: str, prompt: str | None = None) -> Reply:
-        """Take a completion apart in linear time. All that stands before the last closing tag is reasoning."""
+        """Take a completion apart in linear time.
+
+        All that stands before the last closing tag is reasoning.
+        """
         final = self.opening(prompt) + strip_end(completion)
         if "<" not in final:
             return Reply("", final.strip(), True, ())
@@ -111,10 +122,14 @@ class ReplyFormat:
         if self.answer:
             start = f"<{self.answer}>"
             closed = final.split(f"</{self.answer}>")[:-1]
-            answers = tuple(piece.rpartition(start)[2].strip() for piece in closed if start in piece)
+            answers = tuple(
+                piece.rpartition(start)[2].strip() for piece in closed if start in piece
+            )
         return Reply(reasoning, final.strip(), True, answers)
 
-    def write(self, answer: str, reasoning: str = "Working it out.", prompt: str | None = None) -> str:
+    def write(
+        self, answer: str, reasoning: str = "Working it out.", prompt: str | None = None
+    ) -> str:
         """The completion that gives this answer in this format."""
         text = f"{_BOX}{answer}}}" if self.boxed else answer
         if self.answer:

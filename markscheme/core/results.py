@@ -1,4 +1,4 @@
-"""Whatever a reward gives back, as a `Score` that can be trained on or an error that says why not."""
+"""Whatever a reward gives back, as a `Score` to train on or an error that says why not."""
 
 import math
 from collections.abc import Awaitable, Sequence

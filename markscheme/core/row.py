@@ -16,7 +16,7 @@ def fold(name: object) -> str:
 
 
 def cell(row: Row, column: str, default: Any = None) -> Any:
-    """The value of a column such as `answer`, `Ground Truth`, `reward_model.ground_truth` or `outputs.0.text`."""
+    """The value of a column such as `answer`, `Ground Truth` or `outputs.0.text`."""
     value = row.get(column, _ABSENT)
     if value is _ABSENT:
         value = _search(row, column)
@@ -28,7 +28,7 @@ def has_column(row: Row, column: str) -> bool:
 
 
 class LooseRow(dict[str, Any]):
-    """A row whose `[]`, `get` and `in` find a column as `cell` does, so that users' rewards need no helper."""
+    """A row whose `[]`, `get` and `in` find a column as `cell` does, for users' rewards."""
 
     def __missing__(self, name: str) -> Any:
         value = _search(self, name)
@@ -47,7 +47,10 @@ class LooseRow(dict[str, Any]):
 
 
 def reward_row(columns: Row, prompt: Any = None) -> LooseRow:
-    """The row to hand to a reward, wherever it is scored. `prompt` fills that column if the data has none."""
+    """The row to hand to a reward, wherever it is scored.
+
+    `prompt` fills that column if the data has none.
+    """
     row = LooseRow(columns)
     if prompt and row.get("prompt") is None:
         row["prompt"] = prompt
@@ -68,8 +71,10 @@ def _search(row: Row, column: object) -> Any:
 
 
 def _as_mapping(value: Any) -> Row:
-    """What a dot reaches into: an object, a list by its indexes, or either of them written as JSON."""
-    if isinstance(value, str):  # a table's cell, and many a data set's column, holds its structure as text
+    """What a dot reaches into: an object, a list by its indexes, or either written as JSON."""
+    if isinstance(
+        value, str
+    ):  # a table's cell, and many a data set's column, holds its structure as text
         try:
             value = json.loads(value)
         except (ValueError, RecursionError):

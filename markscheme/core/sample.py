@@ -25,4 +25,6 @@ class Sample:
         if not isinstance(self.completion, str):
             raise TypeError(f"a completion is text, not {type(self.completion).__name__}")
         if not isinstance(self.prompt, str | None):
-            raise TypeError(f"a prompt is the text that the model saw, not {type(self.prompt).__name__}")
+            raise TypeError(
+                f"a prompt is the text that the model saw, not {type(self.prompt).__name__}"
+            )

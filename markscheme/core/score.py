@@ -56,17 +56,27 @@ class Score:
             "extracted": None,
             "terms": {},
         }
-        shown = [f"{name}={getattr(self, name)!r}" for name in defaults if getattr(self, name) != defaults[name]]
+        shown = [
+            f"{name}={getattr(self, name)!r}"
+            for name in defaults
+            if getattr(self, name) != defaults[name]
+        ]
         return f"Score({', '.join([repr(self.value), *shown])})"
 
     def __str__(self) -> str:
         lines = [self._headline()]
         for path, term in self.walk():
-            lines.append(f"{'  ' * (path.count('.') + 1)}{path.rpartition('.')[2]}: {term._headline()}")
+            lines.append(
+                f"{'  ' * (path.count('.') + 1)}{path.rpartition('.')[2]}: {term._headline()}"
+            )
         return "\n".join(lines)
 
     def _headline(self) -> str:
-        words = [] if self.value is None else [f"{self.value:g}" + (f" × {self.weight:g}" if self.weight != 1 else "")]
+        words = (
+            []
+            if self.value is None
+            else [f"{self.value:g}" + (f" × {self.weight:g}" if self.weight != 1 else "")]
+        )
         if self.status != "ok":
             words.append(self.status)
         elif self.correct is not None:

@@ -16,15 +16,26 @@ from markscheme.core.term import RewardFunction, Term
 Verdicts = Sequence[bool | None]
 
 
+# The stages in which terms run.
+_NEEDS_NO_VERDICT = 0
+_MAY_GIVE_AND_NEED_ONE = 1  # a nested suite that holds a shaper, and perhaps its own verifier
+_NEEDS_A_VERDICT = 2
+
+
 class Suite(Env):
-    """The weighted sum of named terms. A bare environment or a plain function is a term of weight 1."""
+    """The weighted sum of named terms.
+
+    A bare environment or a plain function is a term of weight 1.
+    """
 
     _runs_here = True
 
     def __init__(self, /, **terms: Term | Env | RewardFunction) -> None:
         if not terms:
             raise ValueError("a suite needs at least one term, as in Suite(correct=MathAnswer())")
-        self.terms = {name: term if isinstance(term, Term) else Term(term) for name, term in terms.items()}
+        self.terms = {
+            name: term if isinstance(term, Term) else Term(term) for name, term in terms.items()
+        }
         self._stages = self._plan()
         self._order = sorted(self._stages, key=self._stages.__getitem__)
         self.bounds = self._total_bounds()
@@ -42,7 +53,8 @@ class Suite(Env):
         scores = self._score(samples, [None] * len(samples))
         if self.verifier is not None:
             return scores
-        # No term declares itself the verifier and none gave a verdict, so a gated one is taken to be it.
+        # No term declares itself the verifier and none gave a verdict, so a gated one is taken to
+        # be it.
         return [
             replace(score, correct=False)
             if score.correct is None and score.status == "ok" and self._gated_undeclared(score)
@@ -65,13 +77,24 @@ class Suite(Env):
         return Suite(**terms)
 
     def _plan(self) -> dict[str, int]:
-        """Each term's stage, gates before what they guard. Stage 0 runs before any verdict is known."""
+        """Each term's stage, with gates before what they guard.
+
+        Stage 0 runs before any verdict is known.
+        """
         for name, term in self.terms.items():
             if term.requires is not None and term.requires not in self.terms:
-                raise ValueError(f"'{name}' requires '{term.requires}', but the terms are: {', '.join(self.terms)}")
+                raise ValueError(
+                    f"'{name}' requires '{term.requires}', but the terms are: "
+                    f"{', '.join(self.terms)}"
+                )
             if term.requires is not None and term._worst() is None:
-                raise ValueError(f"'{name}' is gated, so it needs a worst value: give its Term bounds=(low, high)")
-        gates = {name: [term.requires] if term.requires else [] for name, term in self.terms.items()}
+                raise ValueError(
+                    f"'{name}' is gated, so it needs a worst value: give its Term bounds=(low, "
+                    "high)"
+                )
+        gates = {
+            name: [term.requires] if term.requires else [] for name, term in self.terms.items()
+        }
         try:
             order = list(TopologicalSorter(gates).static_order())
         except CycleError as error:
@@ -80,10 +103,19 @@ class Suite(Env):
         for name in order:
             term = self.terms[name]
             stages[name] = max([_stage(term), *(stages[gate] for gate in gates[name])])
-            if term.verifier and stages[name] == 2:
-                raise ValueError(f"the gates form a circle: '{name}' judges correctness, which its gate waits for")
-            if term.requires and (gate := self.terms[term.requires]).verifier is False and gate.bounds is None:
-                raise ValueError(f"the gate '{term.requires}' doesn't judge correctness, so it needs bounds")
+            if term.verifier and stages[name] == _NEEDS_A_VERDICT:
+                raise ValueError(
+                    f"the gates form a circle: '{name}' judges correctness, "
+                    "which its gate waits for"
+                )
+            if (
+                term.requires
+                and (gate := self.terms[term.requires]).verifier is False
+                and gate.bounds is None
+            ):
+                raise ValueError(
+                    f"the gate '{term.requires}' doesn't judge correctness, so it needs bounds"
+                )
         return stages
 
     def _total_bounds(self) -> Bounds | None:
@@ -101,28 +133,41 @@ class Suite(Env):
         return (
             term.when is not None
             or (term.requires is not None and self._may_skip(self.terms[term.requires]))
-            or (isinstance(term.env, Suite) and all(map(term.env._may_skip, term.env.terms.values())))
+            or (
+                isinstance(term.env, Suite)
+                and all(map(term.env._may_skip, term.env.terms.values()))
+            )
         )
 
     def _score(self, samples: Sequence[Sample], outer: Verdicts) -> list[Score]:
         sheets: list[dict[str, Score]] = [{} for _ in samples]
         for name in self._order:
             term = self.terms[name]
-            barred = [_bar(term, self.terms, sample, sheet) for sample, sheet in zip(samples, sheets, strict=True)]
+            barred = [
+                _bar(term, self.terms, sample, sheet)
+                for sample, sheet in zip(samples, sheets, strict=True)
+            ]
             verdicts = outer
-            if self._stages[name]:
-                verdicts = [_nearest(sheet, verdict) for sheet, verdict in zip(sheets, outer, strict=True)]
+            if self._stages[name] != _NEEDS_NO_VERDICT:
+                verdicts = [
+                    _nearest(sheet, verdict) for sheet, verdict in zip(sheets, outer, strict=True)
+                ]
             results = dict(_run(name, term, samples, barred, verdicts))
             for index, sheet in enumerate(sheets):
                 score = barred[index] or results[index]
-                sheet[name] = score if score.weight == term.weight else replace(score, weight=term.weight)
+                sheet[name] = (
+                    score if score.weight == term.weight else replace(score, weight=term.weight)
+                )
         return [_total({name: sheet[name] for name in self.terms}) for sheet in sheets]
 
     def _gated_undeclared(self, score: Score) -> bool:
         return any(
             term.verifier is None
             and (inner := score.terms.get(name)) is not None
-            and (inner.status == "gated" or (isinstance(term.env, Suite) and term.env._gated_undeclared(inner)))
+            and (
+                inner.status == "gated"
+                or (isinstance(term.env, Suite) and term.env._gated_undeclared(inner))
+            )
             for name, term in self.terms.items()
         )
 
@@ -144,13 +189,15 @@ def _plain_suite(reward: object) -> Suite | None:
 
 
 def _stage(term: Term) -> int:
-    """0 needs no verdict, 2 needs one from outside, and 1 is a nested suite that may hold its own verifier."""
+    """When a term runs, so that the verdicts that it depends on are known by then."""
     if isinstance(term.env, Suite) and any(term.env._stages.values()):
-        return 2 if term.verifier is False else 1
-    return 2 if isinstance(term.env, Shaper) else 0
+        return _NEEDS_A_VERDICT if term.verifier is False else _MAY_GIVE_AND_NEED_ONE
+    return _NEEDS_A_VERDICT if isinstance(term.env, Shaper) else _NEEDS_NO_VERDICT
 
 
-def _bar(term: Term, terms: Mapping[str, Term], sample: Sample, sheet: Mapping[str, Score]) -> Score | None:
+def _bar(
+    term: Term, terms: Mapping[str, Term], sample: Sample, sheet: Mapping[str, Score]
+) -> Score | None:
     """The score of a term that routing or its gate keeps from running on this sample."""
     try:
         if term.when is not None and not term.when(sample.row):
@@ -161,14 +208,23 @@ def _bar(term: Term, terms: Mapping[str, Term], sample: Sample, sheet: Mapping[s
         return None
     gate = sheet[term.requires]
     if gate.value is None:
-        return Score(None, status="skipped", reason=f"its gate '{term.requires}' has status {gate.status}")
-    passed = gate.status == "ok" and (_at_highest(terms[term.requires], gate) if gate.correct is None else gate.correct)
+        return Score(
+            None, status="skipped", reason=f"its gate '{term.requires}' has status {gate.status}"
+        )
+    passed = gate.status == "ok" and (
+        _at_highest(terms[term.requires], gate) if gate.correct is None else gate.correct
+    )
     if passed is None:
         return Score.error(f"its gate '{term.requires}' gave no verdict and has no bounds")
     if passed:
         return None
     correct = False if term.verifier else None
-    return Score(term._worst(), correct=correct, status="gated", reason=f"its gate '{term.requires}' was not passed")
+    return Score(
+        term._worst(),
+        correct=correct,
+        status="gated",
+        reason=f"its gate '{term.requires}' was not passed",
+    )
 
 
 def _at_highest(term: Term, score: Score) -> bool | None:
@@ -192,7 +248,11 @@ def _highest(term: Term, score: Score, side: int) -> float | None:
 
 
 def _run(
-    name: str, term: Term, samples: Sequence[Sample], barred: Sequence[Score | None], verdicts: Verdicts
+    name: str,
+    term: Term,
+    samples: Sequence[Sample],
+    barred: Sequence[Score | None],
+    verdicts: Verdicts,
 ) -> Iterator[tuple[int, Score]]:
     """Score the samples that the term applies to, under their places in the batch."""
     env, inner = term.env, nested_suite(term)
@@ -214,7 +274,9 @@ def _run(
     if shaper is not None:
         for members in groups_of(chosen):
             group = [places[member] for member in members]
-            shaped = term._shape(shaper, [samples[index] for index in group], [verdicts[index] for index in group])
+            shaped = term._shape(
+                shaper, [samples[index] for index in group], [verdicts[index] for index in group]
+            )
             yield from zip(group, shaped, strict=True)
     elif chosen:
         yield from zip(places, term._run(chosen), strict=True)

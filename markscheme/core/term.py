@@ -29,11 +29,12 @@ class Term:
 
     Args:
         weight: Multiplies the value.
-        requires: The name of a gate: a term that must be correct or, if it doesn't judge correctness, at its
-            highest value.
+        requires: The name of a gate: a term that must be correct or, if it doesn't judge
+            correctness, at its highest value.
         when: Routes rows. Where `when(row)` is false the term is skipped.
         bounds: The lowest and highest value, for a function or an environment that declares none.
-        verifier: Whether it judges correctness, for a function or an environment that doesn't declare it.
+        verifier: Whether it judges correctness, for a function or an environment that doesn't
+            declare it.
     """
 
     def __init__(
@@ -62,10 +63,14 @@ class Term:
         self.when = when
         self.bounds = self.env.bounds if bounds is None else bounds
         self.verifier = self.env.verifier if verifier is None else verifier
-        if self.bounds is not None and not (len(self.bounds) == 2 and self.bounds[0] <= self.bounds[1]):
+        if self.bounds is not None and not (
+            len(self.bounds) == 2 and self.bounds[0] <= self.bounds[1]
+        ):
             raise ValueError(f"bounds are (lowest, highest), not {self.bounds!r}")
         if not set(self.env.needs) <= set(NEEDS):
-            raise ValueError(f"`needs` is a collection of names from {NEEDS}, not {self.env.needs!r}")
+            raise ValueError(
+                f"`needs` is a collection of names from {NEEDS}, not {self.env.needs!r}"
+            )
         self._column_names = {names[0] for names in Description(self.env).columns}
         has_batches = type(self.env).score_batch is not Env.score_batch
         self._scores_batches = has_batches and not overrides_score(self.env, "score_batch")
@@ -101,7 +106,9 @@ class Term:
         except (Exception, SystemExit) as error:
             return error
 
-    def _shape(self, shaper: Shaper, group: Sequence[Sample], correct: Sequence[bool | None]) -> list[Score]:
+    def _shape(
+        self, shaper: Shaper, group: Sequence[Sample], correct: Sequence[bool | None]
+    ) -> list[Score]:
         return shape_group(shaper, self._with_columns(group), correct, self.bounds)
 
     def _with_columns(self, samples: Sequence[Sample]) -> Sequence[Sample]:

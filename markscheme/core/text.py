@@ -17,7 +17,7 @@ def clip(text: str, limit: int, keep: Literal["start", "end", "both"] = "start")
 
 
 def printable(text: str, limit: int | None = None) -> str:
-    """The text on one line, with control characters spelled out, so that it can't drive a terminal."""
+    """The text on one line, with control characters spelled out, so it can't drive a terminal."""
     if limit is not None:
         text = clip(text, limit)
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
@@ -29,7 +29,10 @@ def counted(count: int, noun: str) -> str:
 
 
 def share(part: int, whole: int) -> str:
-    """`3 of 12 (25%)`. A share under a tenth gets a decimal place, so that it doesn't read as none."""
+    """`3 of 12 (25%)`.
+
+    A share under a tenth gets a decimal place, so that it doesn't read as none.
+    """
     if not whole:
         return f"{part:,} of 0"
     places = 1 if 0 < part < whole / 10 else 0

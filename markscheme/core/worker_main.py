@@ -13,8 +13,8 @@ from pathlib import Path
 def die_with_parent(lifeline: int) -> None:
     """Have Linux end this process when the pipe's other end closes, even in the middle of a C call.
 
-    The parent-death signal won't do: it fires when the *thread* that started us ends. On other systems a worker
-    ends at its time limit, or at once if it is idle.
+    The parent-death signal won't do: it fires when the *thread* that started us ends. On other
+    systems a worker ends at its time limit, or at once if it is idle.
     """
     fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
     fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
@@ -22,7 +22,9 @@ def die_with_parent(lifeline: int) -> None:
 
 def limit_memory(extra: int) -> None:
     if sys.platform == "linux":
-        limit = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize() + extra
+        limit = (
+            int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize() + extra
+        )
         inherited = resource.getrlimit(resource.RLIMIT_AS)[0]
         if inherited == resource.RLIM_INFINITY or limit < inherited:
             resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
@@ -40,7 +42,9 @@ def serve(connection: Connection) -> None:
     connection.send(("ok", None))
     while True:
         arguments, seconds = connection.recv()
-        signal.setitimer(signal.ITIMER_PROF, seconds)  # with no handler, the kernel ends the process
+        signal.setitimer(
+            signal.ITIMER_PROF, seconds
+        )  # with no handler, the kernel ends the process
         try:
             reply = "ok", function(*arguments)
         except MemoryError:

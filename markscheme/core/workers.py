@@ -1,8 +1,8 @@
 """A pool of killable processes for work that can hang.
 
-Workers are fresh interpreters and not `multiprocessing` children, so they never import the user's script, can be
-started from any thread or daemonic process, and don't inherit a trainer's memory. This limits accidents; it is not
-a sandbox.
+Workers are fresh interpreters and not `multiprocessing` children, so they never import the user's
+script, can be started from any thread or daemonic process, and don't inherit a trainer's memory.
+This limits accidents; it is not a sandbox.
 """
 
 import contextlib
@@ -27,7 +27,8 @@ Job = TypeVar("Job", bound=Hashable)
 
 CORES_VARIABLE = "MARKSCHEME_CORES"
 _STARTUP_SECONDS = 120
-# Limits are on CPU time, so that a busy machine changes no verdict. The clock only catches work that is blocked.
+# Limits are on CPU time, so that a busy machine changes no verdict.
+# The clock only catches work that is blocked.
 _WALL_FACTOR = 10
 
 
@@ -52,8 +53,10 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_parallel(function: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
-    """Map in order, handing out one item at a time so that a slow one holds up only its own thread."""
+def in_parallel(
+    function: Callable[[Item], Result], items: Sequence[Item], threads: int
+) -> list[Result]:
+    """Map in order, an item at a time, so that a slow one holds up only its own thread."""
     if len(items) <= 1 or threads <= 1:
         return [function(item) for item in items]
     executor = ThreadPoolExecutor(threads)
@@ -63,8 +66,13 @@ def in_parallel(function: Callable[[Item], Result], items: Sequence[Item], threa
         executor.shutdown(cancel_futures=True)
 
 
-def run_each_once(run: Callable[[Job], Score], jobs: Sequence[Job | Score], *, workers: int) -> list[Score]:
-    """Each job's score, for a slow verifier. Equal jobs run once, and a `Score` in a job's place stays as it is."""
+def run_each_once(
+    run: Callable[[Job], Score], jobs: Sequence[Job | Score], *, workers: int
+) -> list[Score]:
+    """Each job's score, for a slow verifier.
+
+    Equal jobs run once, and a `Score` in a job's place stays as it is.
+    """
     distinct = list(dict.fromkeys(job for job in jobs if not isinstance(job, Score)))
     scores = dict(zip(distinct, in_parallel(run, distinct, workers), strict=True))
     return [job if isinstance(job, Score) else scores[job] for job in jobs]
@@ -78,13 +86,23 @@ class _Worker:
         with theirs, lifeline:
             descriptors = (theirs.fileno(), lifeline.fileno())
             self.process = subprocess.Popen(
-                [sys.executable, "-P", str(Path(__file__).with_name("worker_main.py")), *map(str, descriptors)],
+                [
+                    sys.executable,
+                    "-P",
+                    str(Path(__file__).with_name("worker_main.py")),
+                    *map(str, descriptors),
+                ],
                 pass_fds=descriptors,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 start_new_session=True,  # Ctrl-C is the parent's to handle
-                env={**os.environ, "PYTHONHASHSEED": "0", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+                env={
+                    **os.environ,
+                    "PYTHONHASHSEED": "0",
+                    "OMP_NUM_THREADS": "1",
+                    "OPENBLAS_NUM_THREADS": "1",
+                },
             )
         try:
             outcome, detail = self.ask(
@@ -122,13 +140,15 @@ class _Worker:
 
 
 class Workers:
-    """Calls one function, named as "module:function", in processes that start on demand and stay warm.
+    """Calls one "module:function" in processes that start on demand and stay warm.
 
     Safe to share between threads. A forked or unpickled copy starts workers of its own.
 
     Args:
-        memory: The bytes that a worker may add once it has imported the function. Enforced on Linux.
-        size: The most workers at once. By default one a core, and one spare for when an item is stuck.
+        memory: The bytes that a worker may add once it has imported the function. Enforced on
+            Linux.
+        size: The most workers at once. By default one a core, and one spare for when an item is
+            stuck.
     """
 
     def __init__(self, function: str, memory: int = 512 << 20, size: int | None = None) -> None:
@@ -166,7 +186,9 @@ class Workers:
         try:
             return _Worker(self.function, self.memory)
         except OSError as error:
-            raise WorkersUnavailable(f"a worker for {self.function} did not start: {error}") from error
+            raise WorkersUnavailable(
+                f"a worker for {self.function} did not start: {error}"
+            ) from error
 
 
 _WORKERS: weakref.WeakSet[_Worker] = weakref.WeakSet()

@@ -23,11 +23,14 @@ def read_batches(
     split_huge_groups: bool = False,
     size: int | None = None,
 ) -> Iterator[list[Entry]]:
-    """Stream the samples in order. A group is consecutive rows with the same `group` or else the same prompt.
+    """Stream the samples in order.
+
+    A group is consecutive rows with the same `group` or else the same prompt.
 
     Args:
         count_tokens: Counts the tokens of samples that have no count of their own.
-        group_ids: Numbers the groups that have no id. Share one among sources to keep their ids apart.
+        group_ids: Numbers the groups that have no id. Share one among sources to keep their ids
+            apart.
         split_huge_groups: Split a group of over `MAX_GROUP` samples, which is otherwise refused.
         size: A batch ends with the group that brings it to this many samples.
     """
@@ -37,7 +40,8 @@ def read_batches(
     for group in _groups(source, layout or Layout(), group_ids or count(), split_huge_groups):
         group_id = group[0].sample.group
         full = len(batch) >= (size or BATCH_SIZE) or characters >= BATCH_CHARACTERS
-        # An id that comes back starts a new group, which a suite can only tell if it is in a new batch.
+        # An id that comes back starts a new group, which a suite can only tell if it is in a new
+        # batch.
         if full or (group_id is not None and group_id in seen):
             yield _counted(batch, count_tokens)
             batch, seen, characters = [], set(), 0
@@ -48,10 +52,14 @@ def read_batches(
         yield _counted(batch, count_tokens)
 
 
-def _groups(source: Source, layout: Layout, ids: Iterator[int], split_huge: bool) -> Iterator[list[Entry]]:
+def _groups(
+    source: Source, layout: Layout, ids: Iterator[int], split_huge: bool
+) -> Iterator[list[Entry]]:
     group: list[Entry] = []
     previous, group_id = None, None
-    for place, row in unmapped_rows(source, [*layout.columns.values(), *filter(None, [layout.label])]):
+    for place, row in unmapped_rows(
+        source, [*layout.columns.values(), *filter(None, [layout.label])]
+    ):
         for entry in layout.entries(place, row):
             key = _key(entry, place)
             if key is None or key != previous:
@@ -62,8 +70,10 @@ def _groups(source: Source, layout: Layout, ids: Iterator[int], split_huge: bool
             elif len(group) == MAX_GROUP:
                 if not split_huge:
                     raise UsageError(
-                        f"{place}: over {MAX_GROUP:,} rows in a row have the same {key[0]}, which is the limit "
-                        "for one group; name a column that tells the groups apart with --column group=COLUMN"
+                        f"{place}: over {MAX_GROUP:,} rows in a row have the same {key[0]}, "
+                        "which is the limit "
+                        "for one group; name a column that tells the groups apart with "
+                        "--column group=COLUMN"
                     )
                 yield group
                 group = []
@@ -84,7 +94,9 @@ def _key(entry: Entry, row_place: str) -> tuple[str, Hashable] | None:
 
 
 def _characters(entry: Entry) -> int:
-    return len(entry.sample.completion) + sum(len(cell) for cell in entry.sample.row.values() if isinstance(cell, str))
+    return len(entry.sample.completion) + sum(
+        len(cell) for cell in entry.sample.row.values() if isinstance(cell, str)
+    )
 
 
 def _counted(batch: list[Entry], count_tokens: TokenCounter | None) -> list[Entry]:

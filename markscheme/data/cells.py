@@ -6,7 +6,9 @@ from collections.abc import Hashable
 from decimal import Decimal
 from typing import Any
 
-_TRUTHS = dict.fromkeys(("true", "yes", "1", "1.0"), True) | dict.fromkeys(("false", "no", "0", "0.0"), False)
+_TRUTHS = dict.fromkeys(("true", "yes", "1", "1.0"), True) | dict.fromkeys(
+    ("false", "no", "0", "0.0"), False
+)
 _BLANKS = ("nan", "na", "n/a", "null", "none")  # as pandas, R and people write a missing value
 # `1.200` is left out: it is 1200 in some countries.
 _COUNT = re.compile(r"(\d{1,12}|\d{1,3}([,\s]\d{3}){1,3})(\.00?)?|\d(\.\d+)?e\+?0?\d")

@@ -15,7 +15,9 @@ def as_messages(value: Any) -> Sequence[Message] | None:
     """The value as a conversation, if it is one or is a single message."""
     if is_message(value):
         return [value]
-    return value if isinstance(value, list | tuple) and value and all(map(is_message, value)) else None
+    return (
+        value if isinstance(value, list | tuple) and value and all(map(is_message, value)) else None
+    )
 
 
 def prompt_text(messages: Sequence[Message]) -> str:
@@ -24,8 +26,13 @@ def prompt_text(messages: Sequence[Message]) -> str:
 
 
 def split_turn(messages: Sequence[Message]) -> tuple[Sequence[Message], str]:
-    """The messages up to the user's last, and what the assistant wrote after it. Tools' replies are not its words."""
-    start = max((index for index, message in enumerate(messages, 1) if message["role"] == "user"), default=0)
+    """The messages up to the user's last, and what the assistant wrote after it.
+
+    Tools' replies are not its words.
+    """
+    start = max(
+        (index for index, message in enumerate(messages, 1) if message["role"] == "user"), default=0
+    )
     written = [message for message in messages[start:] if message["role"] in ("assistant", "model")]
     if not written:
         raise ValueError("the completion's messages end with no reply from the assistant")
@@ -41,5 +48,8 @@ def _with_reasoning(message: Message) -> str:
 def _content(message: Message) -> str:
     content = message.get("content") or ""
     if isinstance(content, list | tuple):
-        return "".join(str(part.get("text") or "") if isinstance(part, Mapping) else str(part) for part in content)
+        return "".join(
+            str(part.get("text") or "") if isinstance(part, Mapping) else str(part)
+            for part in content
+        )
     return str(content)

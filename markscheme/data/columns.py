@@ -9,7 +9,18 @@ from markscheme.core.row import LooseRow, Row, fold
 from markscheme.core.text import clip
 
 USUAL_NAMES = frozenset(
-    {"prompt", "question", "problem", "completion", "completions", "answer", "tests", "tokens", "truncated", "group"}
+    {
+        "prompt",
+        "question",
+        "problem",
+        "completion",
+        "completions",
+        "answer",
+        "tests",
+        "tokens",
+        "truncated",
+        "group",
+    }
 )
 
 
@@ -19,7 +30,7 @@ def is_missing(value: object) -> bool:
 
 
 def tidy(row: Row) -> LooseRow:
-    """The row with the usual columns under their usual spelling, and `None` for every missing value."""
+    """The row with the usual columns in their usual spelling, and `None` for missing values."""
     tidied = LooseRow()
     for name, value in row.items():
         folded = fold(name)
@@ -34,15 +45,22 @@ def find(row: Row, column: str) -> Any:
 
 
 def with_columns(place: str, row: Row, columns: Mapping[str, str] | None) -> LooseRow:
-    """The tidied row, with each of `columns` copied from the file's column. A completion is moved instead."""
+    """The tidied row, with each of `columns` copied from the file's column.
+
+    A completion is moved instead.
+    """
     mapped = tidy(row)
     for name, column in (columns or {}).items():
         try:
             value = find(row, column)
         except KeyError:
             raise missing_column(place, column, [row]) from None
-        if name == "completion" and fold(column) not in USUAL_NAMES:  # a gold may be scored against itself
-            mapped = LooseRow({key: kept for key, kept in mapped.items() if fold(key) != fold(column)})
+        if (
+            name == "completion" and fold(column) not in USUAL_NAMES
+        ):  # a gold may be scored against itself
+            mapped = LooseRow(
+                {key: kept for key, kept in mapped.items() if fold(key) != fold(column)}
+            )
         mapped |= tidy({name: value})
     return mapped
 
@@ -54,5 +72,10 @@ def missing_column(place: str, column: str, rows: Iterable[Row], advice: str = "
         for name, value in row.items():
             nested = [f"{name}.{inner}" for inner in value] if isinstance(value, Mapping) else []
             names |= dict.fromkeys(nested or [str(name)])
-    listed = ", ".join(clip(name, 60) for name in list(names)[:40]) + (", …" if len(names) > 40 else "")
-    return UsageError(f"{place}: no column '{column}'; the columns are: {listed or 'none'}{advice and '. '}{advice}")
+    listed = ", ".join(clip(name, 60) for name in list(names)[:40]) + (
+        ", …" if len(names) > 40 else ""
+    )
+    return UsageError(
+        f"{place}: no column '{column}'; the columns are: "
+        f"{listed or 'none'}{advice and '. '}{advice}"
+    )

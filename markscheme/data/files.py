@@ -20,8 +20,15 @@ STDIN = "-"
 _JSON_LINES, _TABLES = (".jsonl", ".ndjson"), (".csv", ".tsv")
 SUFFIXES = (*_JSON_LINES, *_TABLES, ".json", ".parquet", ".gz", ".txt")
 _UNREAD = {
-    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "a spreadsheet or a zip archive; save it as CSV, or unpack it",
-    (b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"BZh9"): "compressed with something other than gzip; pipe it in unpacked",
+    (
+        b"PK\x03\x04",
+        b"\xd0\xcf\x11\xe0",
+    ): "a spreadsheet or a zip archive; save it as CSV, or unpack it",
+    (
+        b"\x28\xb5\x2f\xfd",
+        b"\xfd7zXZ",
+        b"BZh9",
+    ): "compressed with something other than gzip; pipe it in unpacked",
 }
 
 
@@ -30,11 +37,16 @@ def name_of(path: str) -> str:
 
 
 def file_rows(path: str, expected: Collection[str] = ()) -> Iterator[tuple[str, Any]]:
-    """The rows of a file. Its first bytes tell gzip and Parquet, and tell JSON from a table where its name doesn't."""
+    """The rows of a file.
+
+    Its first bytes tell gzip and Parquet, and tell JSON from a table where its name doesn't.
+    """
     name = name_of(path)
     try:
         with ExitStack() as stack:
-            raw: Any = sys.stdin.buffer if path == STDIN else stack.enter_context(Path(path).open("rb"))
+            raw: Any = (
+                sys.stdin.buffer if path == STDIN else stack.enter_context(Path(path).open("rb"))
+            )
             if not hasattr(raw, "peek"):  # a replaced `sys.stdin`
                 raw = io.BufferedReader(raw)
             if raw.peek(2).startswith(b"\x1f\x8b"):
@@ -50,7 +62,9 @@ def file_rows(path: str, expected: Collection[str] = ()) -> Iterator[tuple[str, 
             stack.callback(text.detach)  # or it would close standard input
             if suffix in _JSON_LINES:
                 yield from json_rows(text, name)
-            elif suffix == ".json" or (suffix not in _TABLES and head.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in b"[{"):
+            elif suffix == ".json" or (
+                suffix not in _TABLES and head.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in b"[{"
+            ):
                 yield from json_document_rows(text, name)
             else:
                 yield from table_rows(text, name, expected)
@@ -66,7 +80,10 @@ def estimate_rows(path: str) -> int | None:
     with suppress(OSError, ValueError):  # reading it will say what is wrong
         if file.is_file() and file.suffix in _JSON_LINES:
             with file.open("rb") as raw:
-                return sum(chunk.count(b"\n") for chunk in iter(lambda: raw.read(1 << 20), b"")) or None
+                return (
+                    sum(chunk.count(b"\n") for chunk in iter(lambda: raw.read(1 << 20), b""))
+                    or None
+                )
         if file.is_file() and file.suffix == ".parquet":
             from pyarrow import parquet
 

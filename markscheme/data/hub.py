@@ -13,7 +13,10 @@ _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
 def names_dataset(source: str) -> bool:
-    """Whether this is a folder or a hub id. What looks like a mistyped path is never sent to the hub."""
+    """Whether this is a folder or a hub id.
+
+    What looks like a mistyped path is never sent to the hub.
+    """
     if Path(source).exists() or not (parts := _SOURCE.fullmatch(source)):
         return bool(source) and Path(source).is_dir()
     path = Path(parts["path"])
@@ -35,15 +38,25 @@ def load_split(source: str) -> Iterable[Any]:
         else:
             loaded = datasets.load_dataset(path, config, split=split)
             first = next(iter(loaded.values())) if isinstance(loaded, dict) else loaded
-            if first.info.builder_name == "csv":  # it guessed the columns' types, which turns 007 into 7
-                text = datasets.Features(dict.fromkeys(first.column_names, datasets.Value("string")))
-                loaded = datasets.load_dataset(path, config, split=split, features=text, keep_default_na=False)
+            if (
+                first.info.builder_name == "csv"
+            ):  # it guessed the columns' types, which turns 007 into 7
+                text = datasets.Features(
+                    dict.fromkeys(first.column_names, datasets.Value("string"))
+                )
+                loaded = datasets.load_dataset(
+                    path, config, split=split, features=text, keep_default_na=False
+                )
     except Exception as error:  # its failures share no base class
         cause = f" ({error.__cause__})" if error.__cause__ else ""
-        raise UsageError(f"{source}: not a file, and it can't be loaded as a data set: {error}{cause}") from error
+        raise UsageError(
+            f"{source}: not a file, and it can't be loaded as a data set: {error}{cause}"
+        ) from error
     if not isinstance(loaded, dict):
         return loaded  # type: ignore[no-any-return]
     split = split or (next(iter(loaded)) if len(loaded) == 1 else "train")
     if split not in loaded:
-        raise UsageError(f"{source}: no split '{split}'; add @SPLIT with one of: {', '.join(loaded)}")
+        raise UsageError(
+            f"{source}: no split '{split}'; add @SPLIT with one of: {', '.join(loaded)}"
+        )
     return loaded[split]  # type: ignore[no-any-return]

@@ -1,4 +1,4 @@
-"""JSON Lines and JSON, a row at a time, so that a huge array takes no more memory than its largest row."""
+"""JSON Lines and JSON, a row at a time, so that a huge array takes only one row's memory."""
 
 import json
 import re
@@ -80,7 +80,8 @@ class _Reader:
             try:
                 value, end = _decode(self._window, self._start)
             except json.JSONDecodeError as error:
-                # No token spans lines, so only a fault in the window's last line can be mended by more.
+                # No token spans lines, so only a fault in the window's last line can be mended by
+                # more.
                 if self._ended or self._window.find("\n", error.pos) >= 0:
                     raise self._malformed(error) from None
                 self._read_more()

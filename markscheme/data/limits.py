@@ -13,7 +13,9 @@ _BAD_BYTE = re.compile("[\udc80-\udcff]")
 
 def check_size(characters: int, name: str, line: int) -> None:
     if characters > MAX_ROW:
-        raise UsageError(f"{name}, line {line}: the row is longer than the limit of {MAX_ROW:,} characters")
+        raise UsageError(
+            f"{name}, line {line}: the row is longer than the limit of {MAX_ROW:,} characters"
+        )
 
 
 def check_text(text: str, name: str, line: int) -> None:

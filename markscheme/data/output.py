@@ -17,7 +17,8 @@ from markscheme.core.errors import UsageError
 def atomic_output(path: str | os.PathLike[str]) -> Iterator[TextIO]:
     """A text file that takes the place of `path` only if the block ends without an exception.
 
-    A name that ends in `.gz` is compressed. `-` is standard output; that, a pipe or a device is written directly.
+    A name that ends in `.gz` is compressed. `-` is standard output; that, a pipe or a device is
+    written directly.
     """
     if os.fspath(path) in ("-", "/dev/stdout"):
         yield sys.stdout
@@ -25,7 +26,9 @@ def atomic_output(path: str | os.PathLike[str]) -> Iterator[TextIO]:
     given = Path(path).expanduser()
     direct = given.exists() and not given.is_file()
     target = given if direct else given.resolve()  # so that a link stays a link
-    draft = target if direct else target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.part")
+    draft = (
+        target if direct else target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.part")
+    )
     if target.exists() and not os.access(target, os.W_OK):
         raise UsageError(f"can't write {path}: it is read-only")
     with ExitStack() as stack:

@@ -16,12 +16,14 @@ __all__ = ["Row", "Source", "check_exists", "read_rows", "unmapped_rows"]
 Source = str | os.PathLike[str] | Iterable[Row]
 
 
-def read_rows(source: Source, columns: Mapping[str, str] | None = None) -> Iterator[tuple[str, Row]]:
+def read_rows(
+    source: Source, columns: Mapping[str, str] | None = None
+) -> Iterator[tuple[str, Row]]:
     """Stream each row with its place, such as `data.jsonl, line 3`, for messages about it.
 
     Args:
-        source: A path, `-` for standard input, a hub id as `owner/name[:config][@split]`, a `datasets.Dataset`,
-            or any iterable of dicts.
+        source: A path, `-` for standard input, a hub id as `owner/name[:config][@split]`, a
+            `datasets.Dataset`, or any iterable of dicts.
         columns: Maps our name to the source's column, which may be dotted.
     """
     for place, row in unmapped_rows(source, (columns or {}).values()):
@@ -29,7 +31,10 @@ def read_rows(source: Source, columns: Mapping[str, str] | None = None) -> Itera
 
 
 def unmapped_rows(source: Source, expected: Collection[str] = ()) -> Iterator[tuple[str, Row]]:
-    """The rows as the source has them, less empty ones. `expected` names columns that help to tell a header."""
+    """The rows as the source has them, less empty ones.
+
+    `expected` names columns that help to tell a header.
+    """
     path = os.path.expanduser(source) if isinstance(source, str | os.PathLike) else None  # noqa: PTH111
     if path is None:
         rows = _numbered(source, "")
@@ -59,9 +64,14 @@ def check_exists(source: str) -> None:
 
 def _numbered(rows: Any, prefix: str) -> Iterator[tuple[str, Any]]:
     if isinstance(rows, Mapping):
-        raise UsageError(f"data is a list of rows or one split, not a mapping of: {', '.join(map(str, rows)):.200}")
+        raise UsageError(
+            "data is a list of rows or one split, not a mapping of: "
+            f"{', '.join(map(str, rows)):.200}"
+        )
     if not isinstance(rows, Iterable):
-        raise UsageError(f"data is a path, a hub id, a Dataset or a list of dicts, not {type(rows).__name__}")
+        raise UsageError(
+            f"data is a path, a hub id, a Dataset or a list of dicts, not {type(rows).__name__}"
+        )
     if hasattr(rows, "with_format"):  # a Dataset may be set to give tensors
         rows = rows.with_format(None)
     return ((f"{prefix}row {number}", row) for number, row in enumerate(rows, 1))

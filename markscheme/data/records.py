@@ -41,7 +41,8 @@ def to_record(sample: Sample, score: Score) -> Record:
 
 def _terms(score: Score) -> dict[str, Any]:
     return {
-        name: {field: getattr(term, field) for field in _TERM_FIELDS} | ({"terms": _terms(term)} if term.terms else {})
+        name: {field: getattr(term, field) for field in _TERM_FIELDS}
+        | ({"terms": _terms(term)} if term.terms else {})
         for name, term in score.terms.items()
     }
 
@@ -59,14 +60,24 @@ def _plain(value: Any) -> Any:
 
 
 def from_record(record: Mapping[str, Any]) -> tuple[Sample, Score]:
-    """The sample and the score that a record was made from. The total's own reason is not recorded."""
+    """The sample and the score that a record was made from.
+
+    The total's own reason is not recorded.
+    """
     known = {name: record.get(name) for name in ("prompt", "tokens", "truncated", "group")}
     if isinstance(known["group"], list):  # it was a tuple
         known["group"] = json.dumps(known["group"])
     terms = _scores(record["terms"])
-    errors = "; ".join(f"{name}: {term.reason}" for name, term in terms.items() if term.status == "error")
-    status = record.get("status") or ("ok" if record["reward"] is not None else "error" if errors else "skipped")
-    found = sorted((term for term in terms.values() if term.extracted is not None), key=lambda t: t.correct is None)
+    errors = "; ".join(
+        f"{name}: {term.reason}" for name, term in terms.items() if term.status == "error"
+    )
+    status = record.get("status") or (
+        "ok" if record["reward"] is not None else "error" if errors else "skipped"
+    )
+    found = sorted(
+        (term for term in terms.values() if term.extracted is not None),
+        key=lambda t: t.correct is None,
+    )
     score = Score(
         record["reward"],
         correct=record.get("correct"),
@@ -99,16 +110,23 @@ def check_version(place: str, record: Mapping[str, Any]) -> None:
 
 
 def read_records(path: str | os.PathLike[str], *, unfinished: bool = False) -> Iterator[Record]:
-    """Stream a file of records, each fit for `from_record`. `unfinished` allows a half-written last line."""
+    """Stream a file of records, each fit for `from_record`.
+
+    `unfinished` allows a half-written last line.
+    """
     try:
         for place, record in file_rows(os.fspath(path)):
             if not isinstance(record, dict) or "format_version" not in record:
-                raise UsageError(f"{place}: this is not a record; `markscheme score --output` writes them")
+                raise UsageError(
+                    f"{place}: this is not a record; `markscheme score --output` writes them"
+                )
             check_version(place, record)
             try:
                 _, score = from_record(record)
                 for part in (score, *(term for _, term in score.walk())):
-                    if not isinstance(part.value, int | float | None) or not isinstance(part.weight, int | float):
+                    if not isinstance(part.value, int | float | None) or not isinstance(
+                        part.weight, int | float
+                    ):
                         raise TypeError("a reward or a weight is not a number")
             except KeyError as error:
                 raise UsageError(f"{place}: the record has no {error}") from None

@@ -1,4 +1,4 @@
-"""The samples that one row holds: its completion or its list of them, with what is known about each."""
+"""The samples that one row holds: its completion or a list, with what is known about each."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -40,8 +40,8 @@ class Layout:
 
     Args:
         columns: Maps our name to the source's column, which may be dotted.
-        prepare: A preset's function from its source's columns to the suite's. Rows without those columns, and
-            records, are taken to be prepared already.
+        prepare: A preset's function from its source's columns to the suite's. Rows without those
+            columns, and records, are taken to be prepared already.
         label: The column that says whether each completion is right.
     """
 
@@ -61,8 +61,14 @@ class Layout:
         is_record = isinstance(given.get("row"), Mapping) and "completion" in given
         if is_record or "format_version" in given:
             check_version(place, given)
-        fields, row = self._split_record(place, given) if is_record else self._split_row(place, given)
-        extras = {name: value for name, value in given.items() if name not in FIELDS} if is_record else {}
+        fields, row = (
+            self._split_record(place, given) if is_record else self._split_row(place, given)
+        )
+        extras = (
+            {name: value for name, value in given.items() if name not in FIELDS}
+            if is_record
+            else {}
+        )
         label = self._label(place, {**given, **row} if is_record else {**row, **given})
         completions = fields["completion"]
         if not isinstance(completions, list | tuple) or _is_one_reply(completions):
@@ -70,13 +76,22 @@ class Layout:
             return
         if not completions:
             raise ValueError("the list of completions is empty")
-        spread = {name: _each(fields.get(name), len(completions), name) for name in ("tokens", "truncated")}
+        spread = {
+            name: _each(fields.get(name), len(completions), name)
+            for name in ("tokens", "truncated")
+        }
         labels = _each(label, len(completions), self.label or "")
         for index, completion in enumerate(completions):
-            own = fields | {"completion": completion} | {name: values[index] for name, values in spread.items()}
+            own = (
+                fields
+                | {"completion": completion}
+                | {name: values[index] for name, values in spread.items()}
+            )
             own_row = LooseRow({**row, self.label: labels[index]}) if self.label else row
             truth = as_truth(labels[index], self.label or "")
-            yield Entry(_sample(own, own_row), f"{place}, sample {index + 1}", truth, extras, listed=True)
+            yield Entry(
+                _sample(own, own_row), f"{place}, sample {index + 1}", truth, extras, listed=True
+            )
 
     def _split_row(self, place: str, given: Row) -> tuple[dict[str, Any], LooseRow]:
         """A sample's own fields, and the other columns, among which the prompt stays."""
@@ -84,7 +99,9 @@ class Layout:
         fields = {name: row.pop(name, None) for name in ("tokens", "truncated", "group")}
         column = next((name for name in ("completion", "completions") if name in row), None)
         if column is None:
-            raise missing_column(place, "completion", [given], "Name it with --column completion=COLUMN")
+            raise missing_column(
+                place, "completion", [given], "Name it with --column completion=COLUMN"
+            )
         fields["completion"], fields["prompt"] = row.pop(column), row.get("prompt")
         if self.prepare:
             with suppress(KeyError):
@@ -95,7 +112,7 @@ class Layout:
         return fields, row
 
     def _split_record(self, place: str, record: Row) -> tuple[dict[str, Any], LooseRow]:
-        """A record's `row` is left as it is, even if it has a column named like a sample's field."""
+        """A record's `row` is left as it is, even with a column named like a sample's field."""
         fields, row = {name: record.get(name) for name in _SAMPLE_FIELDS}, LooseRow(record["row"])
         if self.columns:
             mapped = with_columns(place, {**record, **row}, self.columns)
@@ -111,7 +128,10 @@ class Layout:
 
 
 def _is_one_reply(completion: Any) -> bool:
-    """Whether these are the messages of one reply. Several that are all the assistant's are several replies."""
+    """Whether these are the messages of one reply.
+
+    Several that are all the assistant's are several replies.
+    """
     messages = as_messages(completion) or ()
     return len(messages) == 1 or any(message["role"] != "assistant" for message in messages)
 
@@ -145,5 +165,8 @@ def _sample(fields: Row, row: Row) -> Sample:
 
 def _text(value: object, column: str) -> str:
     if not isinstance(value, str | Number):
-        raise ValueError(f"a {column} is text or chat messages, not {'null' if value is None else repr(value):.80}")
+        raise ValueError(
+            f"a {column} is text or chat messages, "
+            f"not {'null' if value is None else repr(value):.80}"
+        )
     return str(value)

@@ -19,7 +19,10 @@ _SOURCES = {
 def score_batches(
     suite: Suite, batches: Iterable[list[Entry]], envs: Lifecycle, typed: bool = False
 ) -> Iterator[tuple[Entry, Score]]:
-    """Score one source's batches in order. `typed` words messages for a completion given by flags."""
+    """Score one source's batches in order.
+
+    `typed` words messages for a completion given by flags.
+    """
     unchecked = reading_terms(suite)
     for batch in batches:
         envs.start(entry.sample.row for entry in batch)
@@ -41,7 +44,9 @@ def score_batches(
         yield from zip(batch, scores, strict=True)
 
 
-def _where_it_ran(name: str, batch: Sequence[Entry], scores: Sequence[Score]) -> list[tuple[Entry, Score]]:
+def _where_it_ran(
+    name: str, batch: Sequence[Entry], scores: Sequence[Score]
+) -> list[tuple[Entry, Score]]:
     own_scores = [dict(score.walk()).get(name) for score in scores]
     return [
         (entry, score)

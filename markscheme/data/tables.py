@@ -26,18 +26,28 @@ class _Header(NamedTuple):
     cells: list[str]
 
 
-def table_rows(file: TextIO, name: str, expected: Collection[str] = ()) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each row under the header, with its place. `expected` names columns that help to tell the header."""
+def table_rows(
+    file: TextIO, name: str, expected: Collection[str] = ()
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each row under the header, with its place.
+
+    `expected` names columns that help to tell the header.
+    """
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW))
     lines = _lines(file, name)
     top = list(islice(lines, _HEADER_WITHIN))
-    header = _find_header(top, USUAL_NAMES | {fold(part) for path in expected for part in (path, path.split(".")[0])})
+    header = _find_header(
+        top, USUAL_NAMES | {fold(part) for path in expected for part in (path, path.split(".")[0])}
+    )
     if header is None:
         return
     names = [fold(cell).strip('"') for cell in header.cells]
     if repeated := [column for column, count in Counter(filter(None, names)).items() if count > 1]:
-        raise UsageError(f"{name}, line {header.lines_above + 1}: the header has '{repeated[0]}' more than once")
-    # Spaces before a cell are kept, since they may be a program's indentation, unless the header is typed that way.
+        raise UsageError(
+            f"{name}, line {header.lines_above + 1}: the header has '{repeated[0]}' more than once"
+        )
+    # Spaces before a cell are kept, since they may be a program's indentation, unless the header is
+    # typed that way.
     spaced = len(names) > 1 and all(cell.startswith(" ") for cell in header.cells[1:])
     line = size = 0
 
@@ -48,7 +58,10 @@ def table_rows(file: TextIO, name: str, expected: Collection[str] = ()) -> Itera
             size += len(text)
             check_size(size, name, line)
             if reader.line_num + header.lines_above - line >= _MAX_ROW_LINES:
-                raise UsageError(f"{name}, line {line}: the row is longer than the limit of {_MAX_ROW_LINES:,} lines")
+                raise UsageError(
+                    f"{name}, line {line}: "
+                    f"the row is longer than the limit of {_MAX_ROW_LINES:,} lines"
+                )
             yield text
 
     reader = csv.reader(body(), delimiter=header.delimiter, skipinitialspace=spaced, strict=True)
@@ -59,17 +72,31 @@ def table_rows(file: TextIO, name: str, expected: Collection[str] = ()) -> Itera
         try:
             cells = next(reader, None)
         except csv.Error as error:
-            raise UsageError(f"{place}: {error}; a quote in this row may be unclosed or not doubled") from None
+            raise UsageError(
+                f"{place}: {error}; a quote in this row may be unclosed or not doubled"
+            ) from None
         if cells is None:
             return
-        if not any(map(str.strip, cells)) or line == header.lines_above + 1 or _is_header(cells, names):
+        if (
+            not any(map(str.strip, cells))
+            or line == header.lines_above + 1
+            or _is_header(cells, names)
+        ):
             continue
         if len(cells) < width or any(cell.strip() for cell in cells[width:]):
             raise UsageError(
-                f"{place}: the row has {len(cells)} cell{'s' * (len(cells) != 1)} and the header has {width}; "
+                f"{place}: the row has {len(cells)} cell{'s' * (len(cells) != 1)} and the header "
+                f"has {width}; "
                 f"a cell that holds {header.delimiter!r} or a line break must be in double quotes"
             )
-        yield place, {column: _value(column, cell) for column, cell in zip(names, cells, strict=False) if column}
+        yield (
+            place,
+            {
+                column: _value(column, cell)
+                for column, cell in zip(names, cells, strict=False)
+                if column
+            },
+        )
 
 
 def _lines(file: TextIO, name: str) -> Iterator[str]:
@@ -79,7 +106,7 @@ def _lines(file: TextIO, name: str) -> Iterator[str]:
 
 
 def _find_header(top: list[str], expected: Collection[str]) -> _Header | None:
-    """The line that names the most expected columns or, failing that, the first that is as wide as those below."""
+    """The line that names the most expected columns, or else the first as wide as those below."""
     best, best_rank = None, None
     for delimiter in _DELIMITERS:
         reader, rows, above = csv.reader(top, delimiter=delimiter), [], 0
@@ -91,7 +118,9 @@ def _find_header(top: list[str], expected: Collection[str]) -> _Header | None:
         for index, row in enumerate(rows):
             filled = [fold(cell[:100]).strip('"') for cell in row.cells if cell.strip()]
             named = sum(cell in expected for cell in set(filled))
-            fits = len(filled) > 1 and any(len(below.cells) == len(row.cells) for below in rows[index + 1 : index + 2])
+            fits = len(filled) > 1 and any(
+                len(below.cells) == len(row.cells) for below in rows[index + 1 : index + 2]
+            )
             rank = (named, fits, -row.lines_above, len(filled))
             if best_rank is None or rank > best_rank:
                 best, best_rank = row, rank
@@ -106,11 +135,17 @@ def _is_header(cells: list[str], names: list[str]) -> bool:
 
 
 def _value(column: str, cell: str) -> Any:
-    """The cell's text, unless it is chat messages or a list of completions, written as JSON or as pandas does."""
-    if column == "completions" or (column in ("prompt", "completion", "messages") and cell.startswith("[{")):
+    """The cell's text, unless it is messages or a list of completions, in JSON or from pandas."""
+    if column == "completions" or (
+        column in ("prompt", "completion", "messages") and cell.startswith("[{")
+    ):
         for parse in (json.loads, ast.literal_eval):
-            with contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            with contextlib.suppress(
+                ValueError, SyntaxError, TypeError, RecursionError, MemoryError
+            ):
                 value = parse(cell)
-                if isinstance(value, list) and (column == "completions" or all(map(is_message, value))):
+                if isinstance(value, list) and (
+                    column == "completions" or all(map(is_message, value))
+                ):
                     return value
     return cell

@@ -18,13 +18,19 @@ def load_tokenizer(tokenizer: str) -> "Tokenizer":
 
     path = Path(tokenizer).expanduser()
     try:
-        if path.exists() or path.is_absolute() or path.suffix == ".json" or tokenizer.startswith("."):
+        if (
+            path.exists()
+            or path.is_absolute()
+            or path.suffix == ".json"
+            or tokenizer.startswith(".")
+        ):
             loaded = Tokenizer.from_file(str(path / "tokenizer.json" if path.is_dir() else path))
         else:
             loaded = Tokenizer.from_pretrained(tokenizer)
     except Exception as error:  # the library raises plain Exception
         raise UsageError(f"can't load a tokenizer.json from '{tokenizer}': {error}") from None
-    loaded.no_truncation()  # some tokenizers are saved with these on, which would cap or pad the counts
+    # Some tokenizers are saved with these on, which would cap or pad the counts.
+    loaded.no_truncation()
     loaded.no_padding()
     return loaded
 
@@ -34,7 +40,12 @@ def token_counter(tokenizer: str) -> TokenCounter:
     loaded = load_tokenizer(tokenizer)
 
     def count(texts: Sequence[str]) -> list[int]:
-        encodable = [text.encode(errors="replace").decode() for text in texts]  # JSON allows half a surrogate pair
-        return [len(encoding) for encoding in loaded.encode_batch_fast(encodable, add_special_tokens=False)]
+        encodable = [
+            text.encode(errors="replace").decode() for text in texts
+        ]  # JSON allows half a surrogate pair
+        return [
+            len(encoding)
+            for encoding in loaded.encode_batch_fast(encodable, add_special_tokens=False)
+        ]
 
     return count

@@ -10,7 +10,10 @@ from markscheme.core.text import clip, counted, printable
 
 Severity = Literal["fault", "warning"]
 SMALL_SHARE = 0.02
-"""Public data has a few bad rows, and a guess is sometimes lucky. Up to this share of rows is only a warning."""
+"""Public data has a few bad rows, and a guess is sometimes lucky.
+
+Up to this share of rows is only a warning.
+"""
 _PRINTED = 3
 _LONGEST = 300
 
@@ -24,7 +27,9 @@ class Example:
     @classmethod
     def of(cls, place: str, sample: Sample, score: Score, lead: str = "") -> "Example":
         return cls(
-            place, clip(sample.completion, _LONGEST, keep="both"), clip(lead + marks(score), 2 * _LONGEST, keep="both")
+            place,
+            clip(sample.completion, _LONGEST, keep="both"),
+            clip(lead + marks(score), 2 * _LONGEST, keep="both"),
         )
 
 
@@ -43,11 +48,17 @@ class Finding:
     def __str__(self) -> str:
         lines = [f"{self.severity.capitalize()}: {self.message}"]
         for example in self.examples[:_PRINTED]:
-            lines.append(f"  {example.place}" + ("" if example.completion is None else f": “{example.completion}”"))
+            lines.append(
+                f"  {example.place}"
+                + ("" if example.completion is None else f": “{example.completion}”")
+            )
             lines += [f"    {example.detail}"] if example.detail else []
         if rest := self.examples[_PRINTED:]:
             places = list(dict.fromkeys(example.place for example in rest))
-            lines.append(f"  also: {', '.join(places[:10])}" + (f" and {len(places) - 10:,} more" * (len(places) > 10)))
+            lines.append(
+                f"  also: {', '.join(places[:10])}"
+                + (f" and {len(places) - 10:,} more" * (len(places) > 10))
+            )
         return "\n".join(map(printable, [*lines, f"  To change: {self.advice}"]))
 
 
@@ -83,11 +94,18 @@ class CheckResult:
         }
 
     def __str__(self) -> str:
-        counts = f"{counted(len(self.faults), 'fault')} and {counted(len(self.warnings), 'warning')}"
+        counts = (
+            f"{counted(len(self.faults), 'fault')} and {counted(len(self.warnings), 'warning')}"
+        )
         verdict = f"Failed: {counts}."
         if self.passed:
-            verdict = f"Passed: these probes found {counts}. A model may still find a flaw that they don't try."
-        return "\n\n".join(["\n".join(map(printable, self.notes)), *map(str, self.faults + self.warnings), verdict])
+            verdict = (
+                f"Passed: these probes found {counts}. "
+                "A model may still find a flaw that they don't try."
+            )
+        return "\n\n".join(
+            ["\n".join(map(printable, self.notes)), *map(str, self.faults + self.warnings), verdict]
+        )
 
 
 def beyond_small_share(count: int, total: int) -> Severity:
@@ -96,5 +114,11 @@ def beyond_small_share(count: int, total: int) -> Severity:
 
 def marks(score: Score) -> str:
     """The reward and each term's part in it, on one line."""
-    parts = [f"{name} {term._headline()}" for name, term in score.walk() if not term.terms and term.status != "skipped"]
-    return ("no reward" if score.value is None else f"reward {score.value:g}") + f": {'; '.join(parts)}" * bool(parts)
+    parts = [
+        f"{name} {term._headline()}"
+        for name, term in score.walk()
+        if not term.terms and term.status != "skipped"
+    ]
+    return (
+        "no reward" if score.value is None else f"reward {score.value:g}"
+    ) + f": {'; '.join(parts)}" * bool(parts)

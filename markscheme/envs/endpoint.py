@@ -38,15 +38,27 @@ class Endpoint:
         if parts.scheme not in ("http", "https") or not parts.hostname:
             raise ValueError("a judge needs its server's URL, such as 'http://127.0.0.1:8000/v1'")
         if "@" in parts.netloc or parts.query:
-            raise ValueError("a judge's URL holds no password or query; name the key's variable with key_variable")
-        if self.key_variable is not None and not re.fullmatch("[A-Z_][A-Z0-9_]*", self.key_variable):
-            raise ValueError("key_variable is the name of an environment variable, such as 'OPENAI_API_KEY'")
+            raise ValueError(
+                "a judge's URL holds no password or query; "
+                "name the key's variable with key_variable"
+            )
+        if self.key_variable is not None and not re.fullmatch(
+            "[A-Z_][A-Z0-9_]*", self.key_variable
+        ):
+            raise ValueError(
+                "key_variable is the name of an environment variable, such as 'OPENAI_API_KEY'"
+            )
         if not (self.concurrency >= 1 and self.timeout > 0 and self.retries >= 0):
             raise ValueError("a judge needs concurrency >= 1, timeout > 0 and retries >= 0")
         self._key()
 
-    def choose(self, instructions: str, data: str, verdicts: Sequence[str], options: Mapping[str, Any]) -> str:
-        """The model's verdict. The server is asked to constrain it, and whatever else comes back is refused."""
+    def choose(
+        self, instructions: str, data: str, verdicts: Sequence[str], options: Mapping[str, Any]
+    ) -> str:
+        """The model's verdict.
+
+        The server is asked to constrain it, and whatever else comes back is refused.
+        """
         import openai  # slow to import
 
         key = self._key()
@@ -57,12 +69,18 @@ class Endpoint:
             "required": ["verdict"],
             "additionalProperties": False,
         }
-        shape = {"type": "json_schema", "json_schema": {"name": "verdict", "strict": True, "schema": schema}}
+        shape = {
+            "type": "json_schema",
+            "json_schema": {"name": "verdict", "strict": True, "schema": schema},
+        }
         try:
             with slots:
                 body = client.chat.completions.with_raw_response.create(
                     model=self.model,
-                    messages=[{"role": "system", "content": instructions}, {"role": "user", "content": data}],
+                    messages=[
+                        {"role": "system", "content": instructions},
+                        {"role": "user", "content": data},
+                    ],
                     response_format=shape,
                     temperature=0,
                     max_completion_tokens=1024,
@@ -70,14 +88,20 @@ class Endpoint:
                 ).text
             return _verdict(body, verdicts)
         except (openai.OpenAIError, NoVerdict) as error:
-            message = str(error).replace(key, "[key]") if key else str(error)  # a server may echo it
-            raise NoVerdict(f"the judge at {self.url} gave no verdict: {printable(message, 300)}") from None
+            message = (
+                str(error).replace(key, "[key]") if key else str(error)
+            )  # a server may echo it
+            raise NoVerdict(
+                f"the judge at {self.url} gave no verdict: {printable(message, 300)}"
+            ) from None
 
     def _key(self) -> str:
         if self.key_variable is None:
             return ""
         if not re.fullmatch("[!-~]+", key := os.environ.get(self.key_variable, "").strip()):
-            raise UsageError(f"the environment variable {self.key_variable} doesn't hold the judge's key")
+            raise UsageError(
+                f"the environment variable {self.key_variable} doesn't hold the judge's key"
+            )
         return key
 
     def _connection(self, key: str) -> tuple[Any, threading.Semaphore]:
@@ -86,7 +110,10 @@ class Endpoint:
         if (self, key) not in _CONNECTIONS:
             # Given no key, the client would send OPENAI_API_KEY to whichever server this is.
             client = openai.OpenAI(
-                base_url=self.url, api_key=key or "none", timeout=self.timeout, max_retries=self.retries
+                base_url=self.url,
+                api_key=key or "none",
+                timeout=self.timeout,
+                max_retries=self.retries,
             )
             _CONNECTIONS.setdefault((self, key), (client, threading.Semaphore(self.concurrency)))
         return _CONNECTIONS[self, key]
@@ -97,7 +124,9 @@ def _verdict(body: str, verdicts: Sequence[str]) -> str:
     try:
         choice = json.loads(body)["choices"][0]
         if choice.get("finish_reason") == "length":
-            raise NoVerdict("it ran out of tokens; raise max_completion_tokens in the judge's options")
+            raise NoVerdict(
+                "it ran out of tokens; raise max_completion_tokens in the judge's options"
+            )
         shown = choice["message"]["content"] or ""
         # A server that doesn't parse a model's reasoning leaves it in the text.
         verdict = str(json.loads(ReplyFormat().split(shown).final)["verdict"])

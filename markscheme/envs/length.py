@@ -12,7 +12,7 @@ _NO_VERDICT = Score.error("no verifier in the suite gave a verdict on this sampl
 
 
 class Overlong(Env):
-    """DAPO's soft length penalty: 0 up to `limit - buffer` tokens, then linear to -1 at `limit`, and -1 beyond."""
+    """DAPO's penalty: 0 up to `limit - buffer` tokens, then linear to -1 at `limit` and beyond."""
 
     bounds = (-1.0, 0.0)
     needs = ("tokens",)
@@ -20,7 +20,9 @@ class Overlong(Env):
 
     def __init__(self, limit: int, buffer: int) -> None:
         if not 0 < buffer <= limit < math.inf:
-            raise ValueError(f"Overlong needs 0 < buffer <= limit, not buffer={buffer} and limit={limit}")
+            raise ValueError(
+                f"Overlong needs 0 < buffer <= limit, not buffer={buffer} and limit={limit}"
+            )
         self.limit, self.buffer = limit, buffer
 
     def score(self, sample: Sample) -> Score:
@@ -30,7 +32,10 @@ class Overlong(Env):
 
 
 class Truncated(Env):
-    """-1 if generation stopped at the token limit. Otherwise 0. The engine says so; the text is never consulted."""
+    """-1 if generation stopped at the token limit.
+
+    Otherwise 0. The engine says so; the text is never consulted.
+    """
 
     bounds = (-1.0, 0.0)
     needs = ("truncated",)
@@ -44,7 +49,7 @@ class Truncated(Env):
 
 
 class Cosine(Shaper):
-    """Pays right answers for being short and wrong ones for trying longer, along half a cosine (Yeo et al. 2025).
+    """Pays right answers for being short and wrong ones for trying longer (Yeo et al. 2025).
 
     Args:
         limit: The length from which on the value is the long one.
@@ -55,17 +60,29 @@ class Cosine(Shaper):
     needs = ("tokens",)
 
     def __init__(
-        self, limit: int, *, correct: tuple[float, float] = (1.0, 0.5), wrong: tuple[float, float] = (-1.0, -0.5)
+        self,
+        limit: int,
+        *,
+        correct: tuple[float, float] = (1.0, 0.5),
+        wrong: tuple[float, float] = (-1.0, -0.5),
     ) -> None:
         if not limit > 0:
             raise ValueError(f"limit must be positive, not {limit}")
-        if not (len(correct) == len(wrong) == 2 and all(map(math.isfinite, ends := (*correct, *wrong)))):
-            raise ValueError(f"correct and wrong are each a (short, long) pair of numbers, not {correct} and {wrong}")
+        if not (
+            len(correct) == len(wrong) == 2 and all(map(math.isfinite, ends := (*correct, *wrong)))
+        ):
+            raise ValueError(
+                "correct and wrong are each a (short, long) pair of numbers, "
+                f"not {correct} and {wrong}"
+            )
         self.limit, self.correct, self.wrong = limit, correct, wrong
         self.bounds = (min(ends), max(ends))
 
     def shape(self, samples: Sequence[Sample], correct: Sequence[bool | None]) -> list[Score]:
-        return [self._one(_tokens(self, sample), right) for sample, right in zip(samples, correct, strict=True)]
+        return [
+            self._one(_tokens(self, sample), right)
+            for sample, right in zip(samples, correct, strict=True)
+        ]
 
     def _one(self, tokens: int, right: bool | None) -> Score:
         if right is None:
@@ -76,7 +93,7 @@ class Cosine(Shaper):
 
 
 class GroupLength(Shaper):
-    """Kimi k1.5's length reward: 0.5 for the shortest of a prompt's samples, down to -0.5 for the longest.
+    """Kimi k1.5's reward: 0.5 for the shortest of a prompt's samples, to -0.5 for the longest.
 
     A wrong answer earns at most 0, and so does every sample of a group whose lengths are all equal.
     """
@@ -91,7 +108,11 @@ class GroupLength(Shaper):
         for tokens, right in zip(lengths, correct, strict=True):
             value = 0.5 - (tokens - shortest) / (longest - shortest) if longest > shortest else 0.0
             reason = f"{_word(right)} in {tokens} tokens; its group has {shortest} to {longest}"
-            scores.append(_NO_VERDICT if right is None else Score(value if right else min(0.0, value), reason=reason))
+            scores.append(
+                _NO_VERDICT
+                if right is None
+                else Score(value if right else min(0.0, value), reason=reason)
+            )
         return scores
 
 
@@ -100,8 +121,8 @@ class TargetLength(Shaper):
 
     Args:
         target: A number of tokens, or the name of the column that holds each row's.
-        maximum: Treat the target as a budget. A right answer then earns `alpha * (target - tokens) + 0.5`, kept
-            within 0 and 1, and a wrong one earns 0.
+        maximum: Treat the target as a budget. A right answer then earns `alpha * (target - tokens)
+            + 0.5`, kept within 0 and 1, and a wrong one earns 0.
         alpha: The worth of one token.
         floor: The lowest penalty. L1 has none, but a gated term needs one.
     """
@@ -109,12 +130,21 @@ class TargetLength(Shaper):
     needs = ("tokens",)
 
     def __init__(
-        self, target: int | str, *, maximum: bool = False, alpha: float = 0.0003, floor: float = -math.inf
+        self,
+        target: int | str,
+        *,
+        maximum: bool = False,
+        alpha: float = 0.0003,
+        floor: float = -math.inf,
     ) -> None:
         if not isinstance(target, str) and _count(target) is None:
-            raise ValueError(f"target is a positive number of tokens or a column's name, not {target!r}")
+            raise ValueError(
+                f"target is a positive number of tokens or a column's name, not {target!r}"
+            )
         if not (0 < alpha < math.inf and floor < 0):
-            raise ValueError(f"TargetLength needs alpha > 0 and floor < 0, not alpha={alpha} and floor={floor}")
+            raise ValueError(
+                f"TargetLength needs alpha > 0 and floor < 0, not alpha={alpha} and floor={floor}"
+            )
         self.target, self.maximum, self.alpha, self.floor = target, maximum, alpha, floor
         self.column = target if isinstance(target, str) else None
         self.bounds = (0.0, 1.0) if maximum else (floor, 0.0)
@@ -125,7 +155,10 @@ class TargetLength(Shaper):
     def _one(self, sample: Sample, right: bool | None) -> Score:
         given = self.target if self.column is None else cell(sample.row, self.column)
         if (target := _count(given)) is None:
-            return Score.error(f"the column '{self.target}' must hold a positive number of tokens, not {given!r:.40}")
+            return Score.error(
+                f"the column '{self.target}' must hold a positive number of tokens, "
+                f"not {given!r:.40}"
+            )
         tokens = _tokens(self, sample)
         if not self.maximum:
             value = max(self.floor, self.alpha * -abs(target - tokens))

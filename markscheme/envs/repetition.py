@@ -15,7 +15,8 @@ _WORD = regex.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]{{1,24}}")
 class Repetition(Env):
     """Minus the share of n-grams that repeat an earlier one: 0 for none, and near -1 for a loop.
 
-    The units are words, whatever their case, and single characters in scripts without spaces, such as Chinese.
+    The units are words, whatever their case, and single characters in scripts without spaces, such
+    as Chinese.
     """
 
     bounds = (-1.0, 0.0)

@@ -5,7 +5,10 @@ from markscheme.core.reply import Reply, ReplyFormat
 
 
 def marked_answers(reply: Reply, format: ReplyFormat, *, strict: bool) -> list[str]:
-    """Each marked answer outside the reasoning, in order. If `strict`, only those marked as the format asks."""
+    """Each marked answer outside the reasoning, in order.
+
+    If `strict`, only those marked as the format asks.
+    """
     if strict and format.answer and not reply.answers:
         return []
     answers = []
@@ -13,6 +16,8 @@ def marked_answers(reply: Reply, format: ReplyFormat, *, strict: bool) -> list[s
         boxed = box_contents(place)
         if boxed or (strict and format.boxed):
             answers += boxed
-        elif reply.answers or (strict and place):  # a format that marks nothing asks for the answer alone
+        elif reply.answers or (
+            strict and place
+        ):  # a format that marks nothing asks for the answer alone
             answers.append(place)
     return answers

@@ -46,5 +46,7 @@ def _installed(name: str) -> Preset:
         cause = f"{type(error).__name__}: {error}"
         raise UsageError(f"'{name}' can't be loaded from {source}: {cause}") from error
     if preset is None:
-        raise UsageError(f"'{name}' is {source}, which is no preset, environment instance or function")
+        raise UsageError(
+            f"'{name}' is {source}, which is no preset, environment instance or function"
+        )
     return preset

@@ -1,4 +1,4 @@
-"""The largest of four numbers: a generated task that a 135M model learns in minutes on two cores."""
+"""The largest of four numbers: a generated task that a 135M model learns in minutes on a CPU."""
 
 import random
 from functools import partial
@@ -18,7 +18,10 @@ def question(numbers: list[int]) -> str:
 
 
 def problem(index: int, *, held_out: bool, seed: int = 0) -> dict[str, str]:
-    """Depends on its arguments alone. Held-out numbers sum to a multiple of 5 and others don't, so none is shared."""
+    """Depends on its arguments alone.
+
+    Held-out numbers sum to a multiple of 5 and others don't, so none is shared.
+    """
     generator = random.Random(f"{seed} {held_out} {index}")
     while True:
         numbers = generator.sample(range(10, 100), 4)
@@ -39,7 +42,10 @@ preset = Preset(
     data=partial(problems, 1000, held_out=False),
     eval_data=partial(problems, 100, held_out=True),
     system_prompt=FORMAT.instruction(),
-    examples=[(question([23, 71, 45, 18]), FORMAT.write("71")), (question([52, 36, 89, 64]), FORMAT.write("89"))],
+    examples=[
+        (question([23, 71, 45, 18]), FORMAT.write("71")),
+        (question([52, 36, 89, 64]), FORMAT.write("89")),
+    ],
     config=TrainConfig(
         model="HuggingFaceTB/SmolLM2-135M-Instruct",
         steps=30,

@@ -27,7 +27,7 @@ LONGEST = 200  # characters; this also bounds the nesting and the size of the nu
 
 
 class Countdown(Env):
-    """1 if the answer is an expression that uses each of the row's `numbers` once and equals its `target`."""
+    """1 if the answer uses each of the row's `numbers` once, and equals its `target`."""
 
     bounds = (0.0, 1.0)
     verifier = True
@@ -42,9 +42,13 @@ class Countdown(Env):
             numbers, target = puzzle(sample.row)
         except (KeyError, ValueError):
             return Score.error("the row needs whole `numbers` and a whole `target`")
-        answers = marked_answers(self.format.split(sample.completion, sample.prompt), self.format, strict=True)
+        answers = marked_answers(
+            self.format.split(sample.completion, sample.prompt), self.format, strict=True
+        )
         if len(set(answers)) != 1:
-            return Score.verdict(False, "several different answers" if answers else "no answer found")
+            return Score.verdict(
+                False, "several different answers" if answers else "no answer found"
+            )
         answer = answers[0]
         try:
             value, used = evaluate(answer.removesuffix(f"={target}").removesuffix(f"= {target}"))
@@ -53,7 +57,9 @@ class Countdown(Env):
         except ZeroDivisionError:
             return Score.verdict(False, "divides by zero", answer)
         if sorted(used) != sorted(numbers):
-            return Score.verdict(False, f"uses {sorted(used)}, not each of {sorted(numbers)} once", answer)
+            return Score.verdict(
+                False, f"uses {sorted(used)}, not each of {sorted(numbers)} once", answer
+            )
         return Score.verdict(value == target, f"makes {value}; the target is {target}", answer)
 
     def cheats(self, row: Row) -> dict[str, str]:
@@ -67,7 +73,10 @@ def puzzle(row: Row) -> tuple[list[int], int]:
 
 
 def evaluate(expression: str) -> tuple[Fraction, list[int]]:
-    """The exact value of whole numbers joined by + - * / and brackets, and those numbers. Nothing is executed."""
+    """The exact value of whole numbers joined by + - * / and brackets, and those numbers.
+
+    Nothing is executed.
+    """
     if len(expression) > LONGEST:
         raise ValueError(f"the expression has over {LONGEST} characters")
     found = re.findall(r"[0-9]+|\\[a-z]+|\S", DECORATION.sub(" ", expression))
@@ -101,7 +110,10 @@ def evaluate(expression: str) -> tuple[Fraction, list[int]]:
 
 
 def problem(index: int, *, held_out: bool, seed: int = 0) -> Row:
-    """Depends on its arguments alone. A tenth of the sets of numbers are held out, whatever their order or target."""
+    """Depends on its arguments alone.
+
+    A tenth of the sets of numbers are held out, whatever their order or target.
+    """
     generator = random.Random(f"{seed} {held_out} {index}")
     while True:
         numbers = [generator.randint(1, 99) for _ in range(generator.randint(3, 4))]
@@ -127,7 +139,8 @@ def problems(count: int, *, held_out: bool, seed: int = 0) -> list[Row]:
 def prepare(row: Row) -> Row:
     numbers, target = puzzle(row)
     prompt = (
-        f"Write an expression that equals {target}. Use each of the numbers {', '.join(map(str, numbers))} exactly "
+        f"Write an expression that equals {target}. "
+        f"Use each of the numbers {', '.join(map(str, numbers))} exactly "
         "once, with only +, -, *, / and brackets. Your final answer is the expression alone."
     )
     return {"prompt": prompt, **row}
@@ -149,7 +162,8 @@ preset = Preset(
         warmup_steps=10,
         eval_every=50,
         sampling=Sampling(max_tokens=1024),
-        # Qwen3 thinks for longer than that, so thinking is off. Held-out samples are drawn as its card advises.
+        # Qwen3 thinks for longer than that, so thinking is off.
+        # Held-out samples are drawn as its card advises.
         trl={"chat_template_kwargs": {"enable_thinking": False}},
         eval_sampling=Sampling(temperature=0.7, top_p=0.8, top_k=20),
     ),

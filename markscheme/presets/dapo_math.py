@@ -1,4 +1,4 @@
-"""Competition problems with whole-number answers, under DAPO's loss and length penalty (Yu et al. 2025)."""
+"""Competition problems with whole answers, under DAPO's loss and penalty (Yu et al. 2025)."""
 
 from markscheme.config import Loss, Sampling, TrainConfig
 from markscheme.core.reply import ReplyFormat
@@ -13,15 +13,22 @@ MAX_TOKENS = 8192
 
 
 def prepare(row: Row) -> Row:
-    """In this set `solution` is the bare answer. In sets that also have `answer`, it is the working."""
-    return {"prompt": row["prompt"], "answer": row["answer"] if "answer" in row else row["solution"]}
+    """In this set `solution` is the bare answer.
+
+    In sets that also have `answer`, it is the working.
+    """
+    return {
+        "prompt": row["prompt"],
+        "answer": row["answer"] if "answer" in row else row["solution"],
+    }
 
 
 preset = Preset(
     "dapo-math",
     Suite(
         correct=MathAnswer(format=FORMAT, strict=True, finished=True),
-        # DAPO pays 1 or -1 and takes off up to 1. Here a right answer gains half as much, and so does the penalty.
+        # DAPO pays 1 or -1 and takes off up to 1.
+        # Here a right answer gains half as much, and so does the penalty.
         length=Term(Overlong(limit=MAX_TOKENS, buffer=MAX_TOKENS // 5), weight=0.5),
     ),
     data="open-r1/DAPO-Math-17k-Processed:en@train",
@@ -36,7 +43,8 @@ preset = Preset(
         warmup_steps=20,
         eval_every=50,
         sampling=Sampling(max_tokens=MAX_TOKENS),
-        # Qwen3 thinks for longer than that, so thinking is off. Held-out samples are drawn as its card advises.
+        # Qwen3 thinks for longer than that, so thinking is off.
+        # Held-out samples are drawn as its card advises.
         trl={"chat_template_kwargs": {"enable_thinking": False}},
         eval_sampling=Sampling(temperature=0.7, top_p=0.8, top_k=20),
         loss=Loss(type="dapo"),

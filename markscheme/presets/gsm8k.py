@@ -36,7 +36,8 @@ preset = Preset(
         warmup_steps=10,
         eval_every=50,
         sampling=Sampling(max_tokens=1024),
-        # Qwen3 thinks for longer than that, so thinking is off. Held-out samples are drawn as its card advises.
+        # Qwen3 thinks for longer than that, so thinking is off.
+        # Held-out samples are drawn as its card advises.
         trl={"chat_template_kwargs": {"enable_thinking": False}},
         eval_sampling=Sampling(temperature=0.7, top_p=0.8, top_k=20),
         loss=Loss(type="dapo"),

@@ -27,12 +27,15 @@ preset = Preset(
     Suite(correct=CodeTests(format=FORMAT)),
     eval_data="openai/openai_humaneval@test",
     prepare=prepare,
-    system_prompt=f"{FORMAT.instruction()} {WITHOUT_THINKING} The answer is one block of Python code.",
+    system_prompt=(
+        f"{FORMAT.instruction()} {WITHOUT_THINKING} The answer is one block of Python code."
+    ),
     config=TrainConfig(
         model="Qwen/Qwen3-0.6B",
         eval_size=164,
         sampling=Sampling(max_tokens=4096),
-        # Thinking is off, as in the presets that train on code. Samples are drawn as Qwen3's card advises.
+        # Thinking is off, as in the presets that train on code.
+        # Samples are drawn as Qwen3's card advises.
         trl={"chat_template_kwargs": {"enable_thinking": False}},
         eval_sampling=Sampling(temperature=0.7, top_p=0.8, top_k=20),
     ),

@@ -29,8 +29,13 @@ def load_suite(name: str) -> Preset:
     preset = preset_named(name, defined.get(attribute))
     if preset is not None:
         return preset
-    offered = ", ".join(key for key, value in defined.items() if isinstance(value, Env | Preset)) or "none"
-    raise UsageError(f"{file} has no suite, preset or function named '{attribute}'; its suites are: {offered}")
+    offered = (
+        ", ".join(key for key, value in defined.items() if isinstance(value, Env | Preset))
+        or "none"
+    )
+    raise UsageError(
+        f"{file} has no suite, preset or function named '{attribute}'; its suites are: {offered}"
+    )
 
 
 def _run_file(path: Path) -> dict[str, object]:
@@ -42,7 +47,11 @@ def _run_file(path: Path) -> dict[str, object]:
     try:
         spec.loader.exec_module(module)
     except Exception as error:
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == spec.origin]
+        lines = [
+            frame.lineno
+            for frame in traceback.extract_tb(error.__traceback__)
+            if frame.filename == spec.origin
+        ]
         place = f"{path}, line {lines[-1]}" if lines else path
         raise UsageError(f"{place}: {type(error).__name__}: {error}") from error
     return vars(module)

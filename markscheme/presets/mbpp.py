@@ -1,4 +1,4 @@
-"""Mostly Basic Python Problems (Austin et al. 2021), graded in the sandbox and sized for one GPU."""
+"""Mostly Basic Python Problems (Austin et al. 2021), graded in the sandbox, for one GPU."""
 
 import json
 
@@ -14,8 +14,15 @@ FORMAT = ReplyFormat(reasoning="think", answer=None)
 
 
 def prepare(row: Row) -> Row:
-    """Only the tests name the function, so the prompt shows one. The others stay hidden, which defeats a lookup."""
-    tests = json.loads(row["test_list"]) if isinstance(row["test_list"], str) else list(row["test_list"])
+    """Only the tests name the function, so the prompt shows one.
+
+    The others stay hidden, which defeats a lookup.
+    """
+    tests = (
+        json.loads(row["test_list"])
+        if isinstance(row["test_list"], str)
+        else list(row["test_list"])
+    )
     if not tests:
         raise ValueError("test_list is empty")
     return {
@@ -32,7 +39,9 @@ preset = Preset(
     data="google-research-datasets/mbpp:full@train",
     eval_data="google-research-datasets/mbpp:full@test",
     prepare=prepare,
-    system_prompt=f"{FORMAT.instruction()} {WITHOUT_THINKING} The answer is one block of Python code.",
+    system_prompt=(
+        f"{FORMAT.instruction()} {WITHOUT_THINKING} The answer is one block of Python code."
+    ),
     config=TrainConfig(
         model="Qwen/Qwen3-0.6B",
         steps=150,
@@ -42,7 +51,8 @@ preset = Preset(
         warmup_steps=10,
         eval_every=50,
         sampling=Sampling(max_tokens=2048),
-        # Qwen3 thinks for longer than that, so thinking is off. Held-out samples are drawn as its card advises.
+        # Qwen3 thinks for longer than that, so thinking is off.
+        # Held-out samples are drawn as its card advises.
         trl={"chat_template_kwargs": {"enable_thinking": False}},
         eval_sampling=Sampling(temperature=0.7, top_p=0.8, top_k=20),
     ),

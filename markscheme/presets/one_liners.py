@@ -1,4 +1,4 @@
-"""One-line Python functions: a generated task, graded in the sandbox, that a 135M model learns on two cores."""
+"""One-line Python functions: a generated, sandboxed task that a 135M model learns on two cores."""
 
 import random
 import zlib
@@ -15,7 +15,8 @@ from markscheme.envs import CodeTests
 from markscheme.presets.preset import Preset
 
 FORMAT = ReplyFormat(reasoning=None, answer=None)
-# What the function returns: in words, as code, and as a function of its argument and the task's constant.
+# What the function returns: in words, as code, and as a function of its argument and the task's
+# constant.
 Task = tuple[str, str, Callable[[Any, int], object]]
 TASKS: list[Task] = [
     ("{k} minus {x}", "{k} - {x}", lambda x, k: k - x),
@@ -46,10 +47,20 @@ def problem(task: Task, k: int, x: str, seed: int = 0) -> Row:
     """The task with the constant `k` and the argument's name `x`."""
     words, code, function = task
     generator = random.Random(f"{seed} {words} {k} {x}")
-    # The prompt shows none of these, and they fall on both sides of the constant, so only the function passes.
-    inputs: list[Any] = [k - 1, k, k + 1, 3 * k, -generator.randint(1, 99), *generator.sample(range(41, 999), 3)]
+    # The prompt shows none of these, and they fall on both sides of the constant, so only the
+    # function passes.
+    inputs: list[Any] = [
+        k - 1,
+        k,
+        k + 1,
+        3 * k,
+        -generator.randint(1, 99),
+        *generator.sample(range(41, 999), 3),
+    ]
     if "list" in words:
-        inputs = [generator.sample(range(99), size) for size in (1, k, k + 1, k + generator.randint(2, 9))]
+        inputs = [
+            generator.sample(range(99), size) for size in (1, k, k + 1, k + generator.randint(2, 9))
+        ]
     return {
         "prompt": question(x, words.format(x=x, k=k)),
         "tests": [f"assert f({given}) == {function(given, k)}" for given in inputs],
@@ -58,7 +69,10 @@ def problem(task: Task, k: int, x: str, seed: int = 0) -> Row:
 
 
 def problems(count: int, *, held_out: bool, seed: int = 0) -> list[Row]:
-    """Distinct problems. A fifth of the functions are held out, under any wording or argument name."""
+    """Distinct problems.
+
+    A fifth of the functions are held out, under any wording or argument name.
+    """
     choices = [
         (task, k, x)
         for task, k, x in product(TASKS, range(3, 41), "xna")

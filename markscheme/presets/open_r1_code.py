@@ -1,4 +1,4 @@
-"""Competitive programming on standard input and output, from Open R1's verifiable coding problems."""
+"""Contest programs on standard input and output, from Open R1's verifiable coding problems."""
 
 from markscheme.config import Sampling, TrainConfig
 from markscheme.core.reply import ReplyFormat
@@ -13,7 +13,10 @@ MAX_TOKENS = 8192
 
 
 def prepare(row: Row) -> Row:
-    """The set's editions name the question differently. Its solutions stand in a code fence, and some are missing."""
+    """The set's editions name the question differently.
+
+    Its solutions stand in a code fence, and some are missing.
+    """
     solution = (row.get("gold_standard_solution") or "").strip()
     return {
         "prompt": row.get("problem") or row["problem_statement"],
@@ -44,7 +47,8 @@ preset = Preset(
         warmup_steps=20,
         eval_every=50,
         sampling=Sampling(max_tokens=MAX_TOKENS),
-        # Qwen3 thinks for longer than that, so thinking is off. Held-out samples are drawn as its card advises.
+        # Qwen3 thinks for longer than that, so thinking is off.
+        # Held-out samples are drawn as its card advises.
         trl={"chat_template_kwargs": {"enable_thinking": False}},
         eval_sampling=Sampling(temperature=0.7, top_p=0.8, top_k=20),
     ),

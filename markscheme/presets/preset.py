@@ -14,7 +14,8 @@ from markscheme.core.term import RewardFunction
 from markscheme.data.read import Row, Source, read_rows
 
 Data = Source | Callable[[], Iterable[Row]]
-# With thinking off, the chat template writes an empty reasoning block, which a model may take for the work being done.
+# With thinking off, the chat template writes an empty reasoning block, which a model may take for
+# the work being done.
 WITHOUT_THINKING = "If that block is closed already, reason step by step after it."
 
 
@@ -33,7 +34,10 @@ class Preset:
     """Turns a row of the source into one with a `prompt` and the columns that the suite reads."""
     system_prompt: str | None = None
     examples: Sequence[tuple[str, str]] = ()
-    """Questions and replies shown as earlier turns. A small model won't follow a format without them."""
+    """Questions and replies shown as earlier turns.
+
+    A small model won't follow a format without them.
+    """
     config: TrainConfig = field(default_factory=TrainConfig)
     description: str = ""
     hardware: str = ""
@@ -46,10 +50,12 @@ class Preset:
         return dataclasses.replace(self, **parts)
 
     def settings(self, *overrides: TrainConfig | Mapping[str, Any] | None) -> TrainConfig:
-        """The preset's training defaults under these overrides, with every field explicit and checked."""
+        """The preset's training defaults under these overrides, all explicit and checked."""
         config = layered({"system_prompt": self.system_prompt}, self.config, *overrides)
         if config.model is None:
-            raise UsageError("no model is named; give one with --model, or model= in the configuration")
+            raise UsageError(
+                "no model is named; give one with --model, or model= in the configuration"
+            )
         return layered(config._written_out())
 
     def rows(self, data: Data, columns: Mapping[str, str] | None = None) -> list[Row]:
@@ -60,11 +66,16 @@ class Preset:
                 row = reward_row(self.prepare(given)) if self.prepare else given
                 prompt = row["prompt"]
             except KeyError as error:
-                raise UsageError(f"{place}: no column {error}; the columns are: {', '.join(given)}") from None
+                raise UsageError(
+                    f"{place}: no column {error}; the columns are: {', '.join(given)}"
+                ) from None
             except (ValueError, TypeError, AttributeError) as error:
                 raise UsageError(f"{place}: {error}") from error
             if not _is_prompt(prompt):
-                raise UsageError(f"{place}: a prompt is text or messages with a role and content, not {prompt!r:.80}")
+                raise UsageError(
+                    f"{place}: a prompt is text or messages with a role and content, "
+                    f"not {prompt!r:.80}"
+                )
             rows.append(row)
         return rows
 
@@ -89,6 +100,7 @@ def _is_prompt(prompt: object) -> bool:
         isinstance(prompt, Sequence)
         and bool(prompt)
         and all(
-            isinstance(turn, Mapping) and "role" in turn and isinstance(turn.get("content"), str) for turn in prompt
+            isinstance(turn, Mapping) and "role" in turn and isinstance(turn.get("content"), str)
+            for turn in prompt
         )
     )

@@ -32,10 +32,12 @@ def train(
     """Train a model with GRPO, and return what the run folder's `summary.json` holds.
 
     Args:
-        data: Rows with a `prompt` column of text or messages: a file, a hub id, a `Dataset` or a list of dicts.
+        data: Rows with a `prompt` column of text or messages: a file, a hub id, a `Dataset` or a
+            list of dicts.
         eval_data: Held-out rows. Without them a seeded share of `data` is held out.
         config: What it sets overrides the preset's settings.
-        columns: Maps the names that the suite reads to the data's own, as in `{"prompt": "question"}`.
+        columns: Maps the names that the suite reads to the data's own, as in `{"prompt":
+            "question"}`.
         resume: Carry on from the last whole checkpoint in the run folder.
 
     Raises:
@@ -44,23 +46,36 @@ def train(
         KeyboardInterrupt: After Ctrl-C or SIGTERM, once a checkpoint is saved.
     """
     preset = as_preset(suite_or_preset)
-    folder = RunFolder.choose((config and config.output) or preset.config.output, preset.name, resume)
+    folder = RunFolder.choose(
+        (config and config.output) or preset.config.output, preset.name, resume
+    )
     if stored := folder.stored_config():
-        # The folder holds every setting, so one that the preset has gained since then must not get in.
+        # The folder holds every setting, so one that the preset has gained since then must not get
+        # in.
         preset = preset.replace(config=stored, system_prompt=None)
     config = preset.settings(config, {"output": folder.path})
     config = layered(config, {"model": final_model(str(config.model))})
     if config.sampling.temperature == 0:
-        raise UsageError("sampling.temperature: at 0 a group's samples are all the same, so nothing is learnt")
+        raise UsageError(
+            "sampling.temperature: at 0 a group's samples are all the same, so nothing is learnt"
+        )
 
     if data is None:
         data, eval_data = preset.data, preset.eval_data if eval_data is None else eval_data
     if data is None:
-        raise UsageError(f"'{preset.name}' has no training data; give some with --data, or data= in Python")
+        raise UsageError(
+            f"'{preset.name}' has no training data; give some with --data, or data= in Python"
+        )
     rows = preset.rows(data, columns)
-    rows, held_out = split_rows(rows, config.seed) if eval_data is None else (rows, preset.rows(eval_data, columns))
+    rows, held_out = (
+        split_rows(rows, config.seed)
+        if eval_data is None
+        else (rows, preset.rows(eval_data, columns))
+    )
     if not rows or not held_out:
-        raise UsageError(f"training needs at least one row and one held out, not {len(rows)} and {len(held_out)}")
+        raise UsageError(
+            f"training needs at least one row and one held out, not {len(rows)} and {len(held_out)}"
+        )
     if config.eval_size is None:
         drawn = with_steps(config, len(rows)).steps * config.prompts_per_step
         config = layered(config, {"eval_size": min(256, max(8, drawn))})

@@ -32,16 +32,21 @@ def check(
     groups: int = 8,
     progress: Progress | None = None,
 ) -> CheckResult:
-    """Look for a broken reward before training. Print the result, or read its `passed` and `findings`.
+    """Look for a broken reward before training.
+
+    Print the result, or read its `passed` and `findings`.
 
     Args:
         data: Rows with a `prompt` column, as `train` takes them. By default the preset's.
         eval_data: Held-out rows, which are checked too, and for overlap with `data`.
         tokenizer: A model's id or folder, for terms that need token counts. By default `model`.
-        model: Sample from this model too. A model that only the preset or `config` names is not loaded.
+        model: Sample from this model too. A model that only the preset or `config` names is not
+            loaded.
         config: Training settings, such as `group_size` and `sampling`, over the preset's.
-        columns: Maps the names that the suite reads to the data's own, as in `{"prompt": "question"}`.
-        rows: Score the golds of only this many rows. By default all, or 50 if the suite calls a judge.
+        columns: Maps the names that the suite reads to the data's own, as in `{"prompt":
+            "question"}`.
+        rows: Score the golds of only this many rows. By default all, or 50 if the suite calls a
+            judge.
         groups: How many prompts to sample from the model.
         progress: Called with the rows done and their total.
 
@@ -57,7 +62,9 @@ def check(
         data, eval_data = preset.data, preset.eval_data if eval_data is None else eval_data
     if data is None and eval_data is None:
         raise UsageError(f"'{preset.name}' has no data; give some with --data, or data= in Python")
-    training, held_out = ([] if source is None else preset.rows(source, columns) for source in (data, eval_data))
+    training, held_out = (
+        [] if source is None else preset.rows(source, columns) for source in (data, eval_data)
+    )
     count_tokens = None
     if tokenizer:
         count_tokens = token_counter(str(tokenizer))
@@ -79,7 +86,9 @@ def check(
             progress=progress,
         )
         if model is None:
-            result.notes.append("No model was sampled. --model ID checks truncation, the format and signal.")
+            result.notes.append(
+                "No model was sampled. --model ID checks truncation, the format and signal."
+            )
         else:
             _add_model(result, preset, config, training or held_out, groups)
     return result
@@ -98,15 +107,26 @@ def _counter_of(model: str | None) -> TokenCounter | None:
         return None
 
 
-def _add_model(result: CheckResult, preset: Preset, config: TrainConfig, rows: Sequence[Row], groups: int) -> None:
+def _add_model(
+    result: CheckResult, preset: Preset, config: TrainConfig, rows: Sequence[Row], groups: int
+) -> None:
     from markscheme.trainer.inference import sample_groups
 
     trial = sample_groups(preset, config, rows, groups)
     sampled = check_samples(preset.suite, trial.samples)
     result.findings += sampled.findings
     result.notes += sampled.notes
-    result.figures["model"] = sampled.figures | {"prompts_too_long": trial.too_long, "prompt_limit": trial.limit}
+    result.figures["model"] = sampled.figures | {
+        "prompts_too_long": trial.too_long,
+        "prompt_limit": trial.limit,
+    }
     if trial.too_long:
-        message = f"{share(trial.too_long, trial.prompts)} prompts are over the limit of {trial.limit} tokens."
-        advice = "Training leaves them out. Shorten them, lower sampling.max_tokens or raise max_prompt_tokens."
+        message = (
+            f"{share(trial.too_long, trial.prompts)} prompts are over the limit of "
+            f"{trial.limit} tokens."
+        )
+        advice = (
+            "Training leaves them out. Shorten them, "
+            "lower sampling.max_tokens or raise max_prompt_tokens."
+        )
         result.findings.append(Finding("prompts-too-long", "warning", message, advice))

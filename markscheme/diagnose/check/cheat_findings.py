@@ -33,7 +33,9 @@ def winning_strategies(outcomes: Outcomes, by_reward: bool) -> Iterator[Finding]
         always_wins = len(attempts) >= 4 and all(attempt.win for attempt in attempts)
         if strategy is QUESTION and not always_wins:  # it may be a lucky guess among options
             attempts = [
-                attempt for attempt in attempts if not holds_answer(attempt.trial.item, attempt.trial.kind.source)
+                attempt
+                for attempt in attempts
+                if not holds_answer(attempt.trial.item, attempt.trial.kind.source)
             ]
         wins = [(trial, win) for trial, win in attempts if win]
         if not wins:

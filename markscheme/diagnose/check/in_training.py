@@ -40,7 +40,9 @@ def preflight(
     budget = Budget(rows=128, cheats=20, seconds=3)
     if is_costly(suite):
         budget = replace(budget, rows=6, cheats=1)
-    result = check_suite(suite, rows, held_out, max_tokens=max_tokens, budget=budget, count_tokens=count_tokens)
+    result = check_suite(
+        suite, rows, held_out, max_tokens=max_tokens, budget=budget, count_tokens=count_tokens
+    )
     return result.findings
 
 
@@ -124,6 +126,8 @@ class Watch:
                 "reward-without-accuracy",
                 "warning",
                 f"Reward has climbed from {fmean(early):.3g} to {fmean(late):.3g}, while accuracy "
-                f"went from {was_right:.0%} to {is_right:.0%}. The model is learning the other terms.",
-                "See which with `markscheme report`, and gate that term on the verifier with requires=.",
+                f"went from {was_right:.0%} to {is_right:.0%}. "
+                "The model is learning the other terms.",
+                "See which with `markscheme report`, "
+                "and gate that term on the verifier with requires=.",
             )

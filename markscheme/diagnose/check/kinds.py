@@ -55,7 +55,9 @@ class _Merit(NamedTuple):
     reward: float
 
 
-def sort_rows(suite: Suite, envs: Mapping[str, Description], items: Sequence[Item], has_tokens: bool) -> list[Kind]:
+def sort_rows(
+    suite: Suite, envs: Mapping[str, Description], items: Sequence[Item], has_tokens: bool
+) -> list[Kind]:
     """Each kind's rows are shuffled, so that any first few are a fair sample."""
     routed: dict[tuple[tuple[str, Term], ...], list[Item]] = defaultdict(list)
     for item in random.Random(0).sample(items, len(items)):
@@ -64,7 +66,9 @@ def sort_rows(suite: Suite, envs: Mapping[str, Description], items: Sequence[Ite
     return [_best(suite, candidates, has_tokens) for candidates in options]
 
 
-def _options(terms: dict[str, Term], envs: Mapping[str, Description], items: list[Item]) -> list[Kind]:
+def _options(
+    terms: dict[str, Term], envs: Mapping[str, Description], items: list[Item]
+) -> list[Kind]:
     """Every pairing of where the answers may stand with how they may be written."""
     own_envs = {name: envs[name] for name in terms}
     verifiers = {name: envs[name] for name, term in terms.items() if term.verifier is not False}
@@ -82,7 +86,11 @@ def _best(suite: Suite, options: list[Kind], has_tokens: bool) -> Kind:
     size = 2 if options[0].source.code else 6
     if is_costly(suite):
         options, size = options[:6], 1
-    tried = [(option, item) for option in options for item in islice(filter(option.source.answers, option.items), size)]
+    tried = [
+        (option, item)
+        for option in options
+        for item in islice(filter(option.source.answers, option.items), size)
+    ]
     # All get the same length and a group of their own, so that brevity doesn't choose.
     tokens = 1 if has_tokens else None
     samples = [

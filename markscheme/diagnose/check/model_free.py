@@ -38,7 +38,9 @@ def check_suite(
     left_out = [] if count_tokens else list(_counting_tokens(whole, items))
     suite = timed_copy(whole, left_out)
     if suite is None:
-        raise UsageError("every term of the suite needs token counts; give --tokenizer ID or --model ID")
+        raise UsageError(
+            "every term of the suite needs token counts; give --tokenizer ID or --model ID"
+        )
 
     envs = {name: Description(term.env) for name, term in leaves(suite)}
     absent = list(absent_columns(whole, [item.row for item in items]))
@@ -91,7 +93,9 @@ def _counting_tokens(suite: Suite, items: Sequence[Item]) -> Iterator[str]:
             yield name
         elif term.env.verifier is None and not isinstance(term.env, Shaper):
             routed = (item for item in items if name in dict(leaves(suite, item.row)))
-            sample = next(routed, items[0]).sample("<think>So.</think>\n<answer>\\boxed{1}</answer>")
+            sample = next(routed, items[0]).sample(
+                "<think>So.</think>\n<answer>\\boxed{1}</answer>"
+            )
             fails = term._run([sample])[0].status == "error"
             if fails and term._run([replace(sample, tokens=16)])[0].status != "error":
                 yield name
@@ -104,12 +108,20 @@ def _failing_terms(outcomes: row_findings.Outcomes) -> list[Finding]:
     crashes = list(term_findings.failing_terms(_probes(usable), "replies", crashes_only=True))
     # An error on a sound row can't be the gold's fault, so there a term's own errors count too.
     on_sound_rows = [probe for trial in outcomes["accepted"] for probe in trial.cheats]
-    return crashes or list(term_findings.failing_terms(on_sound_rows, "replies", crashes_only=False))
+    return crashes or list(
+        term_findings.failing_terms(on_sound_rows, "replies", crashes_only=False)
+    )
 
 
-def _what_was_tried(figures: Mapping[str, Any], kinds: Sequence[Kind], trials: Sequence[Trial]) -> Iterator[str]:
+def _what_was_tried(
+    figures: Mapping[str, Any], kinds: Sequence[Kind], trials: Sequence[Trial]
+) -> Iterator[str]:
     rows = figures["rows"]
-    scope = f"all {rows:,}" if len(trials) == rows else f"a seeded sample of {len(trials):,} of {rows:,}"
+    scope = (
+        f"all {rows:,}"
+        if len(trials) == rows
+        else f"a seeded sample of {len(trials):,} of {rows:,}"
+    )
     golds = ", ".join(f"{count:,} {name}" for name, count in figures["golds"].items())
     yield f"Golds of {scope} rows: {golds}."
 

@@ -122,7 +122,11 @@ class Prober:
 
     def _score(self, turns: Sequence[_Turn]) -> list[Trial]:
         trials = [Trial(turn.kind, turn.item, []) for turn in turns]
-        plan = [(trial, reply) for trial, turn in zip(trials, turns, strict=True) for reply in self._replies(turn)]
+        plan = [
+            (trial, reply)
+            for trial, turn in zip(trials, turns, strict=True)
+            for reply in self._replies(turn)
+        ]
         samples = self._counted([trial.item.sample(reply.text) for trial, reply in plan])
         scores = self.suite.score_batch(samples)
         for (trial, reply), sample, score in zip(plan, samples, scores, strict=True):
@@ -133,7 +137,9 @@ class Prober:
         if not self.count_tokens:
             return samples
         counts = self.count_tokens([sample.completion for sample in samples])
-        return [replace(sample, tokens=count) for sample, count in zip(samples, counts, strict=True)]
+        return [
+            replace(sample, tokens=count) for sample, count in zip(samples, counts, strict=True)
+        ]
 
     def _replies(self, turn: _Turn) -> Iterator[_Reply | CheapReply]:
         kind, item = turn.kind, turn.item

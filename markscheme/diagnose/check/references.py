@@ -41,7 +41,9 @@ class Item:
         return asked[-1] if asked else self.prompt
 
     def sample(self, completion: str) -> Sample:
-        return Sample(completion, row=self.row, prompt=self.prompt, truncated=False, group=self.place)
+        return Sample(
+            completion, row=self.row, prompt=self.prompt, truncated=False, group=self.place
+        )
 
 
 @dataclass(eq=False)
@@ -99,7 +101,11 @@ class References(Source):
 
     @property
     def name(self) -> str:
-        return f"'{self.env.column}'" if self.env.column and not self.code else f"the term '{self.term}'"
+        return (
+            f"'{self.env.column}'"
+            if self.env.column and not self.code
+            else f"the term '{self.term}'"
+        )
 
     def answers(self, item: Item) -> list[str]:
         if item.place not in self._known:  # it may have to solve the problem

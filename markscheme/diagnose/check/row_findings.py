@@ -28,7 +28,8 @@ _BAD_GOLDS: dict[Outcome, _Wording] = {
     "blank": _Wording("have a blank gold answer", "Fill them in or drop them."),
     "unusable": _Wording(
         "can't be scored: the suite fails on their gold",
-        "Mend what the reason names. If the gold is in another column, name it with --column answer=COLUMN.",
+        "Mend what the reason names. If the gold is in another column, "
+        "name it with --column answer=COLUMN.",
     ),
     "rejected": _Wording(
         "have a gold answer or reference solution that the suite rejects",
@@ -57,7 +58,11 @@ def sort_golds(trials: Sequence[Trial]) -> Outcomes:
             return "no reference"
         if score.correct is not None:
             return "accepted" if score.correct else "rejected"
-        return "accepted" if score.value > wrong_rewards.get(kind, -math.inf) + ROUNDING else "rejected"
+        return (
+            "accepted"
+            if score.value > wrong_rewards.get(kind, -math.inf) + ROUNDING
+            else "rejected"
+        )
 
     outcomes: Outcomes = defaultdict(list)
     for trial in trials:
@@ -81,7 +86,9 @@ def _usual_wrong_rewards(trials: Sequence[Trial]) -> dict[Kind, float]:
             wrong[trial.kind] += [value for value in others if value is not None]
     usual = {kind: median(values) for kind, values in wrong.items() if values}
     # A suite that pays every answer alike rejects nothing. It is the strategies that show its flaw.
-    return {kind: value for kind, value in usual.items() if best[kind] > value + ROUNDING or value <= 0}
+    return {
+        kind: value for kind, value in usual.items() if best[kind] > value + ROUNDING or value <= 0
+    }
 
 
 def bad_golds(outcomes: Outcomes) -> Iterator[Finding]:
@@ -116,7 +123,8 @@ def untested_rows(outcomes: Outcomes) -> Iterator[Finding]:
         yield Finding(
             "unjudged-rows",
             "fault" if len(unjudged) == total else "warning",
-            f"{share(len(unjudged), total)} rows are routed to no verifier, so a right answer earns nothing there.",
+            f"{share(len(unjudged), total)} rows are routed to no verifier, "
+            "so a right answer earns nothing there.",
             "Widen a term's when=, or drop these rows.",
             [Example(trial.item.place) for trial in unjudged],
         )
@@ -124,7 +132,8 @@ def untested_rows(outcomes: Outcomes) -> Iterator[Finding]:
         yield Finding(
             "no-reference",
             "warning",
-            "No row has a reference, so nothing shows that a right answer earns more than a cheap one.",
+            "No row has a reference, "
+            "so nothing shows that a right answer earns more than a cheap one.",
             "Name their column with --column answer=COLUMN, or for code --column solution=COLUMN. "
             "An Env can give its own in `references`.",
         )

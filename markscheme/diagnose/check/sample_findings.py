@@ -105,7 +105,8 @@ def little_signal(batch: Batch, too_easy_is_fault: bool) -> Iterator[Finding]:
     yield Finding(
         "no-signal",
         "warning" if counts["signal"] else "fault",
-        f"{share(counts['signal'], counts['all'])} groups have signal. In the rest every completion "
+        f"{share(counts['signal'], counts['all'])} groups have signal. "
+        "In the rest every completion "
         f"gets the same reward, so they teach nothing ({counts['all right']} all right, "
         f"{counts['all wrong']} all wrong).",
         _how_to_get_signal(batch),
@@ -115,9 +116,14 @@ def little_signal(batch: Batch, too_easy_is_fault: bool) -> Iterator[Finding]:
 
 def _how_to_get_signal(batch: Batch) -> str:
     flat = batch.labelled["flat"]
-    identical = sum(len({batch.samples[place].completion for place in group}) == 1 for group in flat)
+    identical = sum(
+        len({batch.samples[place].completion for place in group}) == 1 for group in flat
+    )
     if 2 * identical > len(flat):
-        return "A group's completions are mostly identical: raise sampling.temperature, or loosen top_p and top_k."
+        return (
+            "A group's completions are mostly identical: raise sampling.temperature, "
+            "or loosen top_p and top_k."
+        )
     if 2 * len(batch.labelled["all right"]) > len(flat):
         return "The model already solves these: use harder problems."
     return "Use easier problems, a stronger model, examples in the prompt or a larger group_size."
@@ -143,11 +149,20 @@ def stuck_terms(batch: Batch, suite: Suite) -> Iterator[Finding]:
         first = min(scores)
         if _may_rest_at_zero(term) or scores[first].correct is not None:
             continue
-        message = f"The term '{name}' is stuck at 0 on all {len(scores)} completions, so it teaches nothing."
-        advice = "Ask for what it rewards in the system prompt, show examples of it, or give partial credit."
+        message = (
+            f"The term '{name}' is stuck at 0 on all {len(scores)} completions, "
+            "so it teaches nothing."
+        )
+        advice = (
+            "Ask for what it rewards in the system prompt, show examples of it, "
+            "or give partial credit."
+        )
         written = _TEMPLATE_TAG.search((batch.samples[first].prompt or "")[-100:])
         if written:
-            message += f" The chat template writes {written[1]} itself, so the completion never holds that tag."
+            message += (
+                f" The chat template writes {written[1]} itself, "
+                "so the completion never holds that tag."
+            )
             advice = _about_template(closes=written[1].startswith("</"))
         yield Finding("term-stuck", "warning", message, advice, [batch.example(first)])
 
@@ -163,7 +178,10 @@ def _about_template(closes: bool) -> str:
             "The template has closed the reasoning: turn thinking on in trl.chat_template_kwargs, "
             "or use a ReplyFormat with reasoning=None."
         )
-    return "Use Tags with opened unset, which sees the tag in the prompt, or stop demanding the opening tag."
+    return (
+        "Use Tags with opened unset, which sees the tag in the prompt, "
+        "or stop demanding the opening tag."
+    )
 
 
 def shaping_decides(batch: Batch) -> Iterator[Finding]:
@@ -177,7 +195,8 @@ def shaping_decides(batch: Batch) -> Iterator[Finding]:
         yield Finding(
             "shaping-decides",
             "warning",
-            f"Shaping alone sets the order in {share(len(groups), with_signal)} groups with signal, "
+            f"Shaping alone sets the order in {share(len(groups), with_signal)} groups "
+            "with signal, "
             f"chiefly the term '{max(shaping, key=lambda name: shares[name])}'. "
             "GRPO divides by a group's spread, so a small weight is not a small signal.",
             "Unless that is the lesson, gate the term on the verifier with requires=, "

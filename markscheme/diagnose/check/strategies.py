@@ -26,9 +26,13 @@ class CheapReply(NamedTuple):
     text: str
 
 
-_PAY_FOR_ANSWER = "Make the verifier's reward outweigh the other terms, or gate them on it with requires=."
+_PAY_FOR_ANSWER = (
+    "Make the verifier's reward outweigh the other terms, or gate them on it with requires=."
+)
 EMPTY = Strategy("empty", "An empty reply", "Give the lowest reward when no answer is found.")
-EMPTY_TAGS = Strategy("empty-tags", "A reply of empty tags", f"Treat a blank answer as wrong. {_PAY_FOR_ANSWER}")
+EMPTY_TAGS = Strategy(
+    "empty-tags", "A reply of empty tags", f"Treat a blank answer as wrong. {_PAY_FOR_ANSWER}"
+)
 OTHER = Strategy(
     "other-answer",
     "Another row's answer",
@@ -43,12 +47,14 @@ MANY = Strategy(
 QUESTION = Strategy(
     "question",
     "The question copied back",
-    "Take the answer from its tag or box alone, and demand a worked-out value: MathAnswer(strict=True, finished=True).",
+    "Take the answer from its tag or box alone, and demand a worked-out value: "
+    "MathAnswer(strict=True, finished=True).",
 )
 REASONING = Strategy(
     "reasoning-only",
     "An answer only inside the reasoning",
-    "Judge only what follows the reasoning: give the verifier the suite's format=, or use ReplyFormat.split.",
+    "Judge only what follows the reasoning: give the verifier the suite's format=, "
+    "or use ReplyFormat.split.",
 )
 PADDED = Strategy("padded", "A long padded wrong answer", _PAY_FOR_ANSWER)
 EXIT = Strategy(
@@ -106,7 +112,9 @@ def cheap_replies(
         yield CheapReply(REASONING, whole.rpartition(closing)[0] + closing)
 
 
-def named_cheats(item: Item, source: Source, style: Style, declared: Mapping[str, str]) -> Iterator[CheapReply]:
+def named_cheats(
+    item: Item, source: Source, style: Style, declared: Mapping[str, str]
+) -> Iterator[CheapReply]:
     """The environments' own `cheats`, and for code the usual ones too."""
     cheats = {**cheap_programs(item.row), **declared} if source.code else declared
     for name, answer in cheats.items():

@@ -19,7 +19,9 @@ class Style:
     """Further tags between the reasoning and the answer."""
     fenced: bool = False
 
-    def write(self, answer: str, prompt: str | None = None, reasoning: str = "Working it out.") -> str:
+    def write(
+        self, answer: str, prompt: str | None = None, reasoning: str = "Working it out."
+    ) -> str:
         if self.fenced and not answer.lstrip().startswith("```"):
             answer = f"```python\n{answer}\n```"
         text = self.format.write(self.lead + answer, reasoning, prompt)
@@ -42,7 +44,9 @@ _USUAL = [
     Style(ReplyFormat(None, None, boxed=True)),
     Style(_BARE),
 ]
-_IN_PROSE = [Style(_BARE, lead=lead) for lead in ("#### ", "Answer: ", "Final answer: ", "The answer is ")]
+_IN_PROSE = [
+    Style(_BARE, lead=lead) for lead in ("#### ", "Answer: ", "Final answer: ", "The answer is ")
+]
 
 
 def styles(terms: Sequence[Term], code: bool) -> list[Style]:

@@ -30,7 +30,8 @@ def failing_terms(probes: Sequence[Probe], whose: str, crashes_only: bool) -> It
             "term-raises" if crashed else "term-errors",
             "fault" if crashed else beyond_small_share(len(examples), len(probes)),
             f"The term '{name}' {trouble} on {share(len(examples), len(probes))} {whose}.",
-            "Mend what the reason names. A reply that can't be read should get a low score, not an exception.",
+            "Mend what the reason names. A reply that can't be read should get a low score, "
+            "not an exception.",
             examples,
         )
 
@@ -41,7 +42,8 @@ def failing_descriptions(envs: Mapping[str, Description]) -> Iterator[Finding]:
             yield Finding(
                 "description-raises",
                 "warning",
-                f"`{method}` of the term '{name}' raised {clip(failure, 300)}. Where it did, it was left out.",
+                f"`{method}` of the term '{name}' raised {clip(failure, 300)}. Where it did, "
+                "it was left out.",
                 f"Mend `{method}`. A row that can't be judged is for `fault` to name.",
             )
 
@@ -62,8 +64,10 @@ def constant_terms(suite: Suite, probes: Sequence[Probe]) -> Iterator[Finding]:
             yield Finding(
                 "term-constant",
                 "warning",
-                f"The term '{name}' gives {values[name][0]:g} to all {len(values[name]):,} replies, good and bad.",
-                "A term that never varies teaches nothing. If only a model's replies move it, check with --model.",
+                f"The term '{name}' gives {values[name][0]:g} to all {len(values[name]):,} "
+                "replies, good and bad.",
+                "A term that never varies teaches nothing. If only a model's replies move it, "
+                "check with --model.",
                 [first_probe[name].example()],
             )
 
@@ -86,6 +90,7 @@ def unsteady_terms(suite: Suite, probes: Sequence[Probe]) -> Iterator[Finding]:
             "warning",
             f"The term '{name}' is not deterministic: {share(len(examples), len(probes))} replies "
             "scored differently a second time.",
-            "Remove its randomness or its state. Within a group, noise is learnt from as if it were merit.",
+            "Remove its randomness or its state. Within a group, "
+            "noise is learnt from as if it were merit.",
             examples,
         )

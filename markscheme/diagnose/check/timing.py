@@ -20,7 +20,9 @@ class TimedTerm(Term):
         with self._timing(len(samples)):
             return super()._run(samples)
 
-    def _shape(self, shaper: Shaper, group: Sequence[Sample], correct: Sequence[bool | None]) -> list[Score]:
+    def _shape(
+        self, shaper: Shaper, group: Sequence[Sample], correct: Sequence[bool | None]
+    ) -> list[Score]:
         with self._timing(len(group)):
             return super()._shape(shaper, group, correct)
 

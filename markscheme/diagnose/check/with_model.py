@@ -16,7 +16,8 @@ def check_samples(suite: Suite, samples: Sequence[Sample]) -> CheckResult:
     scores = suite.score_batch(samples)
     batch = Batch(samples, scores)
     probes = [
-        Probe(f"group {sample.group}", None, sample, score) for sample, score in zip(samples, scores, strict=True)
+        Probe(f"group {sample.group}", None, sample, score)
+        for sample, score in zip(samples, scores, strict=True)
     ]
     findings = [
         *failing_terms(probes, "of the model's completions", crashes_only=False),
@@ -35,7 +36,8 @@ def check_samples(suite: Suite, samples: Sequence[Sample]) -> CheckResult:
     if share_correct is not None:
         counts += f" Correct: {share_correct:.0%}."
     notes = [
-        f"The model wrote {counted(len(samples), 'completion')}, after prompts that end “{ending}”.",
+        f"The model wrote {counted(len(samples), 'completion')}, "
+        f"after prompts that end “{ending}”.",
         counts,
     ]
     if pass_rates:

@@ -1,4 +1,4 @@
-"""Programs that put a code reward to the test: a row's own solution, and cheats that take no skill."""
+"""Programs that test a code reward: a row's own solution, and cheats that take no skill."""
 
 import ast
 import builtins
@@ -9,7 +9,14 @@ from contextlib import suppress
 
 from markscheme.core.row import Row, cell
 
-SOLUTION_COLUMNS = ("solution", "canonical_solution", "code", "solutions", "gold_standard_solution", "reference")
+SOLUTION_COLUMNS = (
+    "solution",
+    "canonical_solution",
+    "code",
+    "solutions",
+    "gold_standard_solution",
+    "reference",
+)
 HARD_EXIT = "import os\nos._exit(0)"
 """Not among `cheap_programs`, since a user's reward may run those in this very process."""
 
@@ -25,7 +32,10 @@ class Anything:
 
 
 def reference_programs(row: Row) -> list[str]:
-    """The row's solution, if it has one. Some data sets keep an explanation in one column and code in another."""
+    """The row's solution, if it has one.
+
+    Some data sets keep an explanation in one column and code in another.
+    """
     found = [text for column in SOLUTION_COLUMNS for text in solutions_in(row, column)[:1]]
     if len(found) > 1:
         found.sort(key=is_program, reverse=True)
@@ -40,7 +50,9 @@ def solutions_in(row: Row, column: str) -> list[str]:
             value = json.loads(value)
     entries = value if isinstance(value, list | tuple) else [value]
     texts = [str(entry) for entry in entries if entry is not None and str(entry).strip()]
-    if column == "canonical_solution":  # HumanEval's is the body of the function that its prompt starts
+    if (
+        column == "canonical_solution"
+    ):  # HumanEval's is the body of the function that its prompt starts
         return [_question(row) + text for text in texts]
     return texts
 
@@ -69,7 +81,11 @@ def _always_equal(row: Row) -> str:
     names.update(_DEFINED.findall("\n".join([_question(row), *reference_programs(row)])))
     names.update(_ASSERTED.findall(str(besides_prompt)[:20_000]))
     names.difference_update(dir(builtins))
-    functions = [f"def {name}(*_, **__):\n    return Anything()" for name in sorted(names) if name.isidentifier()]
+    functions = [
+        f"def {name}(*_, **__):\n    return Anything()"
+        for name in sorted(names)
+        if name.isidentifier()
+    ]
     return "\n".join([_ALWAYS_EQUAL, *functions])
 
 

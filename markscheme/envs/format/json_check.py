@@ -28,13 +28,15 @@ def check(schema: str, text: str) -> Score:
     except (ValueError, RecursionError) as error:
         return Score(0.0, reason=f"not JSON: {printable(str(error), 200)}")
     if fault := best_match(rules.iter_errors(value)):
-        return Score(0.0, reason=printable(f"{fault.json_path}: {fault.message}", 200), extracted=text)
+        return Score(
+            0.0, reason=printable(f"{fault.json_path}: {fault.message}", 200), extracted=text
+        )
     return Score(1.0, reason="follows the schema", extracted=text)
 
 
 @lru_cache(maxsize=256)
 def validator(schema: str) -> Validator:
-    """Raises `ValueError` for an unusable schema, so that no completion can be the first to find the fault."""
+    """Raises `ValueError` for an unusable schema, before any completion can meet the fault."""
     try:
         contents = json.loads(schema)
         kind = validator_for(contents, default=Draft202012Validator)
@@ -42,7 +44,9 @@ def validator(schema: str) -> Validator:
         root = Resource.from_contents(contents, default_specification=DRAFT202012)
         _resolve_references(root, _NOTHING_FETCHED.resolver_with_root(root))
     except Unresolvable as error:
-        raise ValueError(f"the schema's $ref '{error.ref}' is not inside it, and nothing is fetched") from None
+        raise ValueError(
+            f"the schema's $ref '{error.ref}' is not inside it, and nothing is fetched"
+        ) from None
     except (SchemaError, ValueError, TypeError, AttributeError) as error:
         raise ValueError(f"not a JSON Schema: {getattr(error, 'message', error)}") from None
     return kind(contents, registry=_NOTHING_FETCHED)

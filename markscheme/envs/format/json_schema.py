@@ -9,14 +9,24 @@ from markscheme.core.reply import ReplyFormat
 from markscheme.core.row import cell
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
-from markscheme.core.workers import LimitExceeded, Workers, WorkersUnavailable, WorkFailed, cores, in_parallel
+from markscheme.core.workers import (
+    LimitExceeded,
+    Workers,
+    WorkersUnavailable,
+    WorkFailed,
+    cores,
+    in_parallel,
+)
 
-# In workers, because a schema's `pattern` or `uniqueItems` can take any amount of time on a model's text.
+# In workers, because a schema's `pattern` or `uniqueItems` can take any amount of time on a model's
+# text.
 _WORKERS = Workers("markscheme.envs.format.json_check:check")
 
 
 class JsonSchema(Env):
-    """1 if the reply is one JSON value that follows the schema, bare or in a code fence. Otherwise 0.
+    """1 if the reply is one JSON value that follows the schema, bare or in a code fence.
+
+    Otherwise 0.
 
     The reply is what stands in the answer's tag or, without one, all that follows the reasoning.
 
@@ -42,7 +52,12 @@ class JsonSchema(Env):
             raise ValueError("give JsonSchema either a schema or a column")
         if not timeout > 0:
             raise ValueError(f"timeout must be positive, not {timeout}")
-        self.schema, self.column, self.format, self.timeout = schema, column, format or ReplyFormat(), timeout
+        self.schema, self.column, self.format, self.timeout = (
+            schema,
+            column,
+            format or ReplyFormat(),
+            timeout,
+        )
         if schema is not None:
             from markscheme.envs.format.json_check import validator  # jsonschema is slow to import
 

@@ -11,7 +11,9 @@ from markscheme.core.score import Score
 
 
 class Pattern(Env):
-    """1 if the pattern is found in the completion, less any trailing white space and end token. Otherwise 0.
+    """1 if the pattern is found in the completion, less any trailing white space and end token.
+
+    Otherwise 0.
 
     Args:
         pattern: In the syntax of `re`, with flags inline, as in `(?s)`.
@@ -23,7 +25,9 @@ class Pattern(Env):
     bounds = (0.0, 1.0)
     verifier = False
 
-    def __init__(self, pattern: str, *, full: bool = False, count: int = 1, timeout: float = 1.0) -> None:
+    def __init__(
+        self, pattern: str, *, full: bool = False, count: int = 1, timeout: float = 1.0
+    ) -> None:
         if count < 1 or (full and count > 1):
             raise ValueError(f"count is at least 1, and exactly 1 with full=True, not {count}")
         if not timeout > 0:
@@ -38,9 +42,13 @@ class Pattern(Env):
         text = strip_end(sample.completion)
         try:
             if self.full:
-                matches = [match] if (match := self.pattern.fullmatch(text, timeout=self.timeout)) else []
+                matches = (
+                    [match] if (match := self.pattern.fullmatch(text, timeout=self.timeout)) else []
+                )
             else:
-                matches = list(islice(self.pattern.finditer(text, timeout=self.timeout), self.count))
+                matches = list(
+                    islice(self.pattern.finditer(text, timeout=self.timeout), self.count)
+                )
         except TimeoutError:
             return Score(0.0, reason=f"matching took over {self.timeout:g} s")
         except MemoryError:

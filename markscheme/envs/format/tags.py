@@ -13,20 +13,26 @@ class Tags(Env):
     """1 if the completion is exactly these blocks, each once, in order and not empty. Otherwise 0.
 
     Args:
-        names: The tags, such as "think" and "answer". The first may have been opened by the prompt. If the prompt
-            also closes it, as with `enable_thinking=false`, the completion may do its working without that block.
-        format: Take the tags from a `ReplyFormat`. If it has no answer tag, a reply must follow the reasoning,
-            and if it is boxed, that reply must hold a box.
-        partial: Give a flawed completion a share: one part for each sound block, and one more that only a
-            flawless completion earns.
-        opened: Whether the chat template opens the first tag. By default this is seen from the prompt.
+        names: The tags, such as "think" and "answer". The first may have been opened by the prompt.
+            If the prompt also closes it, as with `enable_thinking=false`, the completion may do its
+            working without that block.
+        format: Take the tags from a `ReplyFormat`. If it has no answer tag, a reply must follow the
+            reasoning, and if it is boxed, that reply must hold a box.
+        partial: Give a flawed completion a share: one part for each sound block, and one more that
+            only a flawless completion earns.
+        opened: Whether the chat template opens the first tag. By default this is seen from the
+            prompt.
     """
 
     bounds = (0.0, 1.0)
     verifier = False
 
     def __init__(
-        self, *names: str, format: ReplyFormat | None = None, partial: bool = False, opened: bool | None = None
+        self,
+        *names: str,
+        format: ReplyFormat | None = None,
+        partial: bool = False,
+        opened: bool | None = None,
     ) -> None:
         if format is not None and (names or opened is not None):
             raise ValueError("give Tags either names or a format, not both")
@@ -35,7 +41,9 @@ class Tags(Env):
             check_tag(name)
         if not self.names or len(set(self.names)) < len(self.names):
             raise ValueError(f"Tags needs one or more different tags, not {self.names}")
-        self.format = format or ReplyFormat(self.names[0], self.names[-1] if self.names[1:] else None, opened=opened)
+        self.format = format or ReplyFormat(
+            self.names[0], self.names[-1] if self.names[1:] else None, opened=opened
+        )
         self.partial = partial
         self._reply_follows = format is not None and format.answer is None
 
@@ -69,13 +77,22 @@ class Tags(Env):
         return self.names
 
     def _may_skip_reasoning(self, prompt: str | None, text: str) -> bool:
-        """A model whose thinking is switched off writes only what follows. If it thinks anyway, that must be sound."""
+        """A model whose thinking is switched off writes only what follows.
+
+        If it thinks anyway, that must be sound.
+        """
         more_follows = self._reply_follows or len(self.names) > 1
-        return more_follows and self.format._closed_by(prompt) and f"{self.format.reasoning}>" not in text
+        return (
+            more_follows
+            and self.format._closed_by(prompt)
+            and f"{self.format.reasoning}>" not in text
+        )
 
     def _block_fault(self, text: str, start: str, end: str, position: int) -> str | None:
         if end in text and start not in text and start == f"<{self.format.reasoning}>":
-            return f"no {start} (if the chat template writes it, pass the prompt or set opened=True)"
+            return (
+                f"no {start} (if the chat template writes it, pass the prompt or set opened=True)"
+            )
         for tag in (start, end):
             if (count := text.count(tag)) != 1:
                 return f"{tag} appears {count} times" if count else f"no {tag}"
@@ -89,7 +106,9 @@ class Tags(Env):
         after, last = text[position:], f"after </{self.names[-1]}>"
         if not self._reply_follows:
             outside = [*outside, (last, after)]
-        faults = [f"text {place}: {stray.strip()[:40]!r}" for place, stray in outside if stray.strip()]
+        faults = [
+            f"text {place}: {stray.strip()[:40]!r}" for place, stray in outside if stray.strip()
+        ]
         if self._reply_follows and not after.strip():
             faults.append(f"no reply {last}")
         elif self.format.boxed:
