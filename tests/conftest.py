@@ -26,7 +26,7 @@ os.environ.update(
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-HEAVY_FIXTURES = {"model_id", "build_model", "ray_cluster", "browser"}
+HEAVY_FIXTURES = {"model_id", "build_model", "ray_cluster"}
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -70,6 +70,7 @@ def test_a_dump_with_epochs_reads_back():
     assert TrainConfig.model_validate_json(config.model_dump_json()).epochs == 2
 
 
+@pytest.mark.heavy
 def test_a_generation_config_converts():
     from transformers import GenerationConfig
 

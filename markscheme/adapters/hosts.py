@@ -180,9 +180,8 @@ class Host:
         """A term without bounds is taken to reach the worst that it has given so far."""
         values = {path: term.value for path, term in score.walk()}
         for path, _, scale in _terms(self.suite):
-            if (value := values.get(path)) is not None and scale * value < scale * self._worst[
-                path
-            ]:
+            value = values.get(path)
+            if value is not None and scale * value < scale * self._worst[path]:
                 self._worst[path] = value
 
 

@@ -65,9 +65,8 @@ class RewardManager:
     """
 
     def __init__(self, config: Any, tokenizer: Any, **unused: Any) -> None:
-        if (
-            suite := config.reward.custom_reward_function.get("reward_kwargs", {}).get("suite")
-        ) is None:
+        suite = config.reward.custom_reward_function.get("reward_kwargs", {}).get("suite")
+        if suite is None:
             raise UsageError(_NO_SUITE)
         self._host = Host("verl", suite, supplies=["tokens", "truncated"])
         self._decoder = Decoder(

@@ -116,11 +116,9 @@ class Summary:
                 "",
                 f"Agreement with '{self._label}': {_share(outcomes['agree'], compared)}",
             )
-            if left := [
-                f"{outcomes[why]:,} with {why}"
-                for why in ("no label", "no verdict")
-                if outcomes[why]
-            ]:
+            causes = ("no label", "no verdict")
+            left = [f"{outcomes[cause]:,} with {cause}" for cause in causes if outcomes[cause]]
+            if left:
                 yield f"Not compared: {', '.join(left)}"
             for kind in ("False accepts", "False rejects"):
                 yield from (f"{kind}: {outcomes[kind]:,}", *self._examples[kind])

@@ -25,9 +25,8 @@ def training_rewards(samples: Sequence[Sample], scores: Sequence[Score]) -> list
     """
     rewards = [score.value for score in scores]
     for group in groups_of(samples):
-        lowest = min(
-            (value for index in group if (value := scores[index].value) is not None), default=None
-        )
+        values = [scores[index].value for index in group]
+        lowest = min((value for value in values if value is not None), default=None)
         for index in group:
             if scores[index].status == "error":
                 rewards[index] = lowest

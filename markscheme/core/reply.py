@@ -17,22 +17,23 @@ END_TOKENS = (
     "<eos>",
     "<pad>",
 )
+# An ending such as "<|im_end|>\n<pad>", spelled backwards so that matching takes linear time.
 _ENDING_BACKWARDS = re.compile(
     "(?:" + "|".join([r"\s", *(re.escape(end[::-1]) for end in END_TOKENS)]) + ")*+"
 )
+_TAG_NAME = re.compile(r"[^\s<>/]+")  # think, but not <think>
 _BOX = "\\boxed{"
 
 
 def strip_end(text: str) -> str:
     """The text without trailing white space and end-of-turn tokens."""
     text = text.rstrip()
-    if text.endswith(END_TOKENS) and (ending := _ENDING_BACKWARDS.match(text[::-1])):
-        return text[: len(text) - ending.end()]
-    return text
+    ending = _ENDING_BACKWARDS.match(text[::-1]) if text.endswith(END_TOKENS) else None
+    return text[: len(text) - ending.end()] if ending else text
 
 
 def check_tag(name: str) -> None:
-    if not isinstance(name, str) or not re.fullmatch(r"[^\s<>/]+", name):
+    if not isinstance(name, str) or not _TAG_NAME.fullmatch(name):
         raise ValueError(f"a tag is a bare name such as 'think', not {name!r}")
 
 

@@ -108,11 +108,8 @@ class Suite(Env):
                     f"the gates form a circle: '{name}' judges correctness, "
                     "which its gate waits for"
                 )
-            if (
-                term.requires
-                and (gate := self.terms[term.requires]).verifier is False
-                and gate.bounds is None
-            ):
+            gate = self.terms[term.requires] if term.requires else None
+            if gate and gate.verifier is False and gate.bounds is None:
                 raise ValueError(
                     f"the gate '{term.requires}' doesn't judge correctness, so it needs bounds"
                 )
@@ -161,15 +158,16 @@ class Suite(Env):
         return [_total({name: sheet[name] for name in self.terms}) for sheet in sheets]
 
     def _gated_undeclared(self, score: Score) -> bool:
-        return any(
-            term.verifier is None
-            and (inner := score.terms.get(name)) is not None
-            and (
-                inner.status == "gated"
-                or (isinstance(term.env, Suite) and term.env._gated_undeclared(inner))
-            )
-            for name, term in self.terms.items()
-        )
+        """Whether a term was gated that doesn't say if it judges correctness."""
+        for name, term in self.terms.items():
+            own = score.terms.get(name)
+            if term.verifier is not None or own is None:
+                continue
+            if own.status == "gated":
+                return True
+            if isinstance(term.env, Suite) and term.env._gated_undeclared(own):
+                return True
+        return False
 
 
 def as_suite(reward: Env | RewardFunction) -> Suite:

@@ -55,13 +55,6 @@ def absent_columns(suite: Suite, rows: Sequence[Row]) -> Iterator[Absent]:
             yield absent
 
 
-def require_columns(suite: Suite, rows: Sequence[Row], place: str) -> None:
-    """Raise `UsageError` before a run that a missing column would spoil."""
-    for absent in absent_columns(suite, rows):
-        if absent.needed:
-            raise absent.error(place, rows[:100])
-
-
 def _is_needed(columns: Sequence[str], term: Term, sample: Sample) -> bool:
     if Description(term.env).fault(sample.row):
         return True

@@ -6,11 +6,11 @@ from collections.abc import Hashable
 from decimal import Decimal
 from typing import Any
 
-_TRUTHS = dict.fromkeys(("true", "yes", "1", "1.0"), True) | dict.fromkeys(
-    ("false", "no", "0", "0.0"), False
-)
+_TRUE = ("true", "yes", "1", "1.0")
+_FALSE = ("false", "no", "0", "0.0")
 _BLANKS = ("nan", "na", "n/a", "null", "none")  # as pandas, R and people write a missing value
-# `1.200` is left out: it is 1200 in some countries.
+_SEPARATOR = re.compile(r"[,\s]")  # of 1,200 or 1 200
+# 1200, 1,200.0 or 1.2e+03. Not 1.200, which is 1200 in some countries.
 _COUNT = re.compile(r"(\d{1,12}|\d{1,3}([,\s]\d{3}){1,3})(\.00?)?|\d(\.\d+)?e\+?0?\d")
 
 
@@ -20,20 +20,23 @@ def _text(value: object) -> str:
 
 
 def as_truth(value: object, column: str) -> bool | None:
-    if not (text := _text(value)):
+    text = _text(value)
+    if not text:
         return None
-    if text not in _TRUTHS:
+    if text not in _TRUE + _FALSE:
         raise ValueError(f"'{column}' is true or false, 1 or 0, or yes or no, not {value!r:.80}")
-    return _TRUTHS[text]
+    return text in _TRUE
 
 
 def as_count(value: object) -> int | None:
     """A number of tokens, from a count or from the tokens themselves."""
     if isinstance(value, list | tuple):
         return len(value)
-    if not (text := _text(value)):
+    text = _text(value)
+    if not text:
         return None
-    if not _COUNT.fullmatch(text) or (count := Decimal(re.sub(r"[,\s]", "", text))) % 1:
+    count = Decimal(_SEPARATOR.sub("", text)) if _COUNT.fullmatch(text) else None
+    if count is None or count % 1:
         raise ValueError(f"'tokens' is a whole number such as 1200, not {value!r:.80}")
     return int(count)
 

@@ -8,8 +8,9 @@ from typing import Any
 from markscheme.core.errors import UsageError
 from markscheme.data.files import SUFFIXES
 
+# openai/gsm8k:main@test
 _SOURCE = re.compile(r"(?P<path>.+?)(?::(?P<config>[^/@:]+))?(?:@(?P<split>[^/@]+))?", re.DOTALL)
-_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")  # openai/gsm8k
 
 
 def names_dataset(source: str) -> bool:
@@ -17,7 +18,8 @@ def names_dataset(source: str) -> bool:
 
     What looks like a mistyped path is never sent to the hub.
     """
-    if Path(source).exists() or not (parts := _SOURCE.fullmatch(source)):
+    parts = _SOURCE.fullmatch(source)
+    if Path(source).exists() or not parts:
         return bool(source) and Path(source).is_dir()
     path = Path(parts["path"])
     if path.is_dir():

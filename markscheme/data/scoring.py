@@ -1,12 +1,14 @@
 """Scoring a stream of batches, and naming what the data lacks before every row gives an error."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from markscheme.core.errors import MissingNeed, UsageError
 from markscheme.core.lifecycle import Lifecycle
+from markscheme.core.row import Row
 from markscheme.core.score import Score
 from markscheme.core.suite import Suite
-from markscheme.data.absent import Absent, absent_from, reading_terms
+from markscheme.data.absent import Absent, absent_columns, absent_from, reading_terms
 from markscheme.data.samples import Entry
 
 _SOURCES = {
@@ -14,6 +16,17 @@ _SOURCES = {
     "truncated": "It comes from a `truncated` column",
     "group": "Groups come from a `group` or a `prompt` column",
 }
+
+
+@contextmanager
+def ready_to_score(suite: Suite, rows: Sequence[Row], check_columns: bool) -> Iterator[None]:
+    """Start the environments for these rows, and fail before a model loads if they can't score."""
+    with Lifecycle(suite) as envs:
+        envs.start(rows)
+        for absent in absent_columns(suite, rows) if check_columns else ():
+            if absent.needed:
+                raise absent.error("the data", rows[:100])
+        yield
 
 
 def score_batches(

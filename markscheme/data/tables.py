@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TextIO
 
 from markscheme.core.errors import UsageError
 from markscheme.core.row import fold
+from markscheme.core.text import counted
 from markscheme.data.chat import is_message
 from markscheme.data.columns import USUAL_NAMES
 from markscheme.data.limits import MAX_ROW, check_size, check_text
@@ -85,8 +86,7 @@ def table_rows(
             continue
         if len(cells) < width or any(cell.strip() for cell in cells[width:]):
             raise UsageError(
-                f"{place}: the row has {len(cells)} cell{'s' * (len(cells) != 1)} and the header "
-                f"has {width}; "
+                f"{place}: the row has {counted(len(cells), 'cell')} and the header has {width}; "
                 f"a cell that holds {header.delimiter!r} or a line break must be in double quotes"
             )
         yield (

@@ -48,17 +48,14 @@ class Finding:
     def __str__(self) -> str:
         lines = [f"{self.severity.capitalize()}: {self.message}"]
         for example in self.examples[:_PRINTED]:
-            lines.append(
-                f"  {example.place}"
-                + ("" if example.completion is None else f": “{example.completion}”")
-            )
-            lines += [f"    {example.detail}"] if example.detail else []
-        if rest := self.examples[_PRINTED:]:
-            places = list(dict.fromkeys(example.place for example in rest))
-            lines.append(
-                f"  also: {', '.join(places[:10])}"
-                + (f" and {len(places) - 10:,} more" * (len(places) > 10))
-            )
+            quoted = "" if example.completion is None else f": “{example.completion}”"
+            lines.append(f"  {example.place}{quoted}")
+            if example.detail:
+                lines.append(f"    {example.detail}")
+        other_places = list(dict.fromkeys(example.place for example in self.examples[_PRINTED:]))
+        if other_places:
+            more = f" and {len(other_places) - 10:,} more" if len(other_places) > 10 else ""
+            lines.append(f"  also: {', '.join(other_places[:10])}{more}")
         return "\n".join(map(printable, [*lines, f"  To change: {self.advice}"]))
 
 
@@ -119,6 +116,5 @@ def marks(score: Score) -> str:
         for name, term in score.walk()
         if not term.terms and term.status != "skipped"
     ]
-    return (
-        "no reward" if score.value is None else f"reward {score.value:g}"
-    ) + f": {'; '.join(parts)}" * bool(parts)
+    total = "no reward" if score.value is None else f"reward {score.value:g}"
+    return f"{total}: {'; '.join(parts)}" if parts else total

@@ -126,19 +126,19 @@ class Choice(Env):
     def _marked(self, reply: Reply) -> _Pick | None:
         """Every tag or box counts, so that one for each option chooses them all."""
         answers = set(marked_answers(reply, self.format, strict=self.strict))
-        picks = [
-            pick for answer in answers if (pick := self._read(answer) or self._in_prose(answer))
-        ]
-        if picks and (
-            afterthought := _ALTERNATIVE.match(reply.final.rpartition("}")[2].lstrip("$\\), "))
-        ):
+        read = (self._read(answer) or self._in_prose(answer) for answer in answers)
+        picks = [pick for pick in read if pick]
+        after_last_box = reply.final.rpartition("}")[2].lstrip("$\\), ")
+        afterthought = _ALTERNATIVE.match(after_last_box) if picks else None
+        if afterthought:
             picks.append(_Pick(frozenset(afterthought[1]), hedged=True))
         return _joined(picks, hedged=any(pick.hedged for pick in picks)) if picks else None
 
     def _in_prose(self, text: str) -> _Pick | None:
         """The last "the answer is", or else a choice at the start or a line of letters last."""
         statements = [piece.strip().partition("\n\n")[0] for piece in _MARKER.split(text)[1:]]
-        if picks := [pick for pick in map(self._read, statements) if pick]:
+        picks = [pick for pick in map(self._read, statements) if pick]
+        if picks:
             # One change of mind is a correction. More of them is a walk through the options.
             walks = len(set(picks)) > min(2, len(set(self.options)) - 1)
             return _joined(picks, hedged=True) if walks else picks[-1]
@@ -170,10 +170,8 @@ class Choice(Env):
         if worded:
             letters.update(label for label in _LABEL.findall(rest) if label in self.options)
         alternatives = set(_ALTERNATIVE.findall(rest)).intersection(self.options) - letters
-        if (
-            not _REVIEW.search(rest)
-            and len(listed := set(_LETTER.findall(rest)) & set(self.options) - letters) > 2
-        ):
+        listed = set(_LETTER.findall(rest)).intersection(self.options) - letters
+        if len(listed) > 2 and not _REVIEW.search(rest):
             alternatives |= listed
         return _Pick(frozenset(letters | alternatives), hedged=bool(alternatives))
 

@@ -13,6 +13,9 @@ from markscheme.core.errors import UsageError, require_extra
 from markscheme.core.reply import ReplyFormat
 from markscheme.core.text import printable
 
+_VARIABLE = re.compile("[A-Z_][A-Z0-9_]*")  # OPENAI_API_KEY
+_KEY = re.compile("[!-~]+")  # printable ASCII with no space, as in sk-1a2b
+
 # Outside the instances, which stay picklable and never hold the key.
 _CONNECTIONS: dict[tuple["Endpoint", str], tuple[Any, threading.Semaphore]] = {}
 os.register_at_fork(after_in_child=_CONNECTIONS.clear)
@@ -42,9 +45,7 @@ class Endpoint:
                 "a judge's URL holds no password or query; "
                 "name the key's variable with key_variable"
             )
-        if self.key_variable is not None and not re.fullmatch(
-            "[A-Z_][A-Z0-9_]*", self.key_variable
-        ):
+        if self.key_variable is not None and not _VARIABLE.fullmatch(self.key_variable):
             raise ValueError(
                 "key_variable is the name of an environment variable, such as 'OPENAI_API_KEY'"
             )
@@ -98,7 +99,8 @@ class Endpoint:
     def _key(self) -> str:
         if self.key_variable is None:
             return ""
-        if not re.fullmatch("[!-~]+", key := os.environ.get(self.key_variable, "").strip()):
+        key = os.environ.get(self.key_variable, "").strip()
+        if not _KEY.fullmatch(key):
             raise UsageError(
                 f"the environment variable {self.key_variable} doesn't hold the judge's key"
             )

@@ -68,9 +68,8 @@ class Cosine(Shaper):
     ) -> None:
         if not limit > 0:
             raise ValueError(f"limit must be positive, not {limit}")
-        if not (
-            len(correct) == len(wrong) == 2 and all(map(math.isfinite, ends := (*correct, *wrong)))
-        ):
+        ends = (*correct, *wrong)
+        if not (len(correct) == len(wrong) == 2 and all(map(math.isfinite, ends))):
             raise ValueError(
                 "correct and wrong are each a (short, long) pair of numbers, "
                 f"not {correct} and {wrong}"

@@ -22,7 +22,9 @@ from markscheme.presets.preset import WITHOUT_THINKING, Preset
 FORMAT = ReplyFormat(reasoning="think", answer="answer")
 OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 SPELLINGS = {"×": "*", "·": "*", "\\times": "*", "\\cdot": "*", "÷": "/", "\\div": "/", "−": "-"}
-DECORATION = re.compile(r"\\left|\\right|[$`]")
+DECORATION = re.compile(r"\\left|\\right|[$`]")  # of $\left( 1 + 2 \right)$
+TOKEN = re.compile(r"[0-9]+|\\[a-z]+|\S")  # 12, \times or (
+SEPARATOR = re.compile(r"[\s,;]+")  # of "3, 4; 5"
 LONGEST = 200  # characters; this also bounds the nesting and the size of the numbers
 
 
@@ -68,7 +70,7 @@ class Countdown(Env):
 
 def puzzle(row: Row) -> tuple[list[int], int]:
     """The numbers, which a CSV file holds as text, and the target."""
-    numbers = [int(number) for number in re.split(r"[\s,;]+", str(row["numbers"]).strip("[]() "))]
+    numbers = [int(number) for number in SEPARATOR.split(str(row["numbers"]).strip("[]() "))]
     return numbers, int(str(row["target"]))
 
 
@@ -79,7 +81,7 @@ def evaluate(expression: str) -> tuple[Fraction, list[int]]:
     """
     if len(expression) > LONGEST:
         raise ValueError(f"the expression has over {LONGEST} characters")
-    found = re.findall(r"[0-9]+|\\[a-z]+|\S", DECORATION.sub(" ", expression))
+    found = TOKEN.findall(DECORATION.sub(" ", expression))
     tokens = ["", *(SPELLINGS.get(token, token) for token in reversed(found))]
     used = []
 

@@ -8,12 +8,11 @@ from typing import Any
 from markscheme.config import TrainConfig, layered
 from markscheme.core.env import Env
 from markscheme.core.errors import UsageError, require_extra
-from markscheme.core.lifecycle import Lifecycle
 from markscheme.core.suite import Suite
 from markscheme.core.term import RewardFunction
-from markscheme.data.absent import require_columns
 from markscheme.data.read import Row
 from markscheme.data.records import to_line
+from markscheme.data.scoring import ready_to_score
 from markscheme.presets.preset import Data, Preset, as_preset
 from markscheme.trainer.folder import RunFolder
 from markscheme.trainer.model_folders import final_model
@@ -91,10 +90,7 @@ def train(
         folder.check_steps(config.steps)
     folder.check_resumable(config, about)
     require_extra("train", "torch", "trl")
-    with Lifecycle(preset.suite) as envs:
-        envs.start(rows + held_out)
-        if config.checks:
-            require_columns(preset.suite, rows + held_out, "the data")
+    with ready_to_score(preset.suite, rows + held_out, config.checks):
         from markscheme.trainer.run import run
 
         return run(preset, config, rows, held_out, folder, about)

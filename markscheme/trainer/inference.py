@@ -13,6 +13,7 @@ from markscheme.core.errors import UsageError, require_extra
 from markscheme.core.row import Row
 from markscheme.core.sample import Sample
 from markscheme.data.records import Record
+from markscheme.data.scoring import ready_to_score
 from markscheme.presets.preset import Data, Preset
 from markscheme.trainer.evaluation import evaluation_records, sampled_count
 from markscheme.trainer.model_folders import final_model, merge_adapter
@@ -70,7 +71,7 @@ def evaluate(
     if most is None and data is None:
         most = preset.config.eval_size
 
-    with _set_up(preset, config) as setup:
+    with ready_to_score(preset.suite, rows, config.checks), _set_up(preset, config) as setup:
         problems = setup.problems(rows, "evaluation", most)
         total = len(problems) * (1 + sampled_count(setup.config))
         done = 0

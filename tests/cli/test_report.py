@@ -88,6 +88,7 @@ def test_the_row_table_leaves_out_a_prompt_that_the_page_shows_anyway(tmp_path):
     assert '"row":[["prompt","Two and two?"],["answer","4"]]' in page(prompt=None)
 
 
+@pytest.mark.heavy
 def test_the_page_in_a_browser(run):
     playwright = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):

@@ -40,6 +40,7 @@ def test_its_report_holds_every_rollout(capsys):
     assert "16 " in capsys.readouterr().out and "style.length" in Path("page.html").read_text()
 
 
+@pytest.mark.heavy
 def test_it_resumes_and_its_model_is_evaluated():
     before = lines("run/rollouts.jsonl")
     assert main(["train", "task.py:suite", "--data", "problems.jsonl", "--output", "run", "--resume", "--steps=3"]) == 0
@@ -49,6 +50,7 @@ def test_it_resumes_and_its_model_is_evaluated():
     assert sum(record["greedy"] for record in lines("out.jsonl")) == 6
 
 
+@pytest.mark.heavy
 def test_it_resumes_with_the_behaviour_that_it_began_with(capsys):
     """Neither a new default nor what its preset has gained since gets in."""
     with Path("task.py").open("a") as task:

@@ -158,6 +158,7 @@ def test_the_train_command_scores_on_the_cluster(address, file, tiny_model, tmp_
     assert {json.loads(line)["reward"] for line in (tmp_path / "run/rollouts.jsonl").read_text().splitlines()} == {1}
 
 
+@pytest.mark.heavy
 def test_an_address_where_nothing_listens_is_refused():
     with socket.socket() as ours:  # bound, so that nothing else is there
         ours.bind(("127.0.0.1", 0))

@@ -42,9 +42,8 @@ class Pattern(Env):
         text = strip_end(sample.completion)
         try:
             if self.full:
-                matches = (
-                    [match] if (match := self.pattern.fullmatch(text, timeout=self.timeout)) else []
-                )
+                match = self.pattern.fullmatch(text, timeout=self.timeout)
+                matches = [match] if match else []
             else:
                 matches = list(
                     islice(self.pattern.finditer(text, timeout=self.timeout), self.count)
