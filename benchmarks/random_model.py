@@ -1,7 +1,7 @@
 """A Qwen3 with random weights and a tokenizer to match, made with no download.
 
-It costs what a trained one of its shape costs. Every token is as likely as any other, except the end token, whose
-chance is set so that completions have the mean length asked for.
+It costs what a trained one of its shape costs. Every token is as likely as any other, except the
+end token, whose chance is set so that completions have the mean length asked for.
 """
 
 import math
@@ -36,16 +36,22 @@ _TEMPLATE = (
 )
 
 
-def write_model(folder: Path, shape: dict[str, int], mean_length: int, prompts: Iterable[str]) -> None:
+def write_model(
+    folder: Path, shape: dict[str, int], mean_length: int, prompts: Iterable[str]
+) -> None:
     tokenizer = _word_tokenizer(prompts, shape["vocab_size"])
     end = tokenizer.eos_token_id
     torch.manual_seed(0)
     config = Qwen3Config(
-        **shape, tie_word_embeddings=True, initializer_range=0.002, max_position_embeddings=40_960, eos_token_id=end
+        **shape,
+        tie_word_embeddings=True,
+        initializer_range=0.002,
+        max_position_embeddings=40_960,
+        eos_token_id=end,
     )
     model = Qwen3ForCausalLM(config)
-    # One feature dwarfs the rest in every embedding, and so in the last hidden state. With this gain on it, a token's
-    # logit is half of that feature, whatever came before.
+    # One feature dwarfs the rest in every embedding, and so in the last hidden state.
+    # With this gain on it, a token's logit is half of that feature, whatever came before.
     embeddings = model.get_input_embeddings().weight.data
     embeddings[:, 0] = 8
     model.model.norm.weight.data[0] = 0.5 / math.sqrt(config.hidden_size)
@@ -59,8 +65,14 @@ def _word_tokenizer(prompts: Iterable[str], size: int) -> PreTrainedTokenizerFas
     splitter = pre_tokenizers.Whitespace()
     special = ["<unknown>", "<|im_start|>", "<|im_end|>"]
     words = sorted({word for prompt in prompts for word, _ in splitter.pre_tokenize_str(prompt)})
-    vocabulary = list(dict.fromkeys([*special, "a", *words, *(f"word{number}" for number in range(size))]))[:size]
-    tokenizer = Tokenizer(models.WordLevel({word: number for number, word in enumerate(vocabulary)}, special[0]))
+    vocabulary = list(
+        dict.fromkeys([*special, "a", *words, *(f"word{number}" for number in range(size))])
+    )[:size]
+    tokenizer = Tokenizer(
+        models.WordLevel({word: number for number, word in enumerate(vocabulary)}, special[0])
+    )
     tokenizer.pre_tokenizer = splitter
     tokenizer.add_special_tokens(special)
-    return PreTrainedTokenizerFast(tokenizer_object=tokenizer, eos_token=special[2], chat_template=_TEMPLATE)
+    return PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer, eos_token=special[2], chat_template=_TEMPLATE
+    )

@@ -76,7 +76,9 @@ def main() -> None:
         page_bytes = Path(folder, "report.html").stat().st_size
         print(f"{rollouts:,} rollouts in {log.stat().st_size / 1e6:,.0f} MB")
         print(f"page {page_bytes / 1e6:.1f} MB, peak memory {memory / 1e6:.0f} MB")
-        print(f"{seconds:.0f} s of CPU, {seconds / parsing:.1f} times that of json.loads on each line")
+        print(
+            f"{seconds:.0f} s of CPU, {seconds / parsing:.1f} times that of json.loads on each line"
+        )
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@
 
     python benchmarks/serve.py [--clients 64] [--samples 10000]
 
-Half of the samples are math and half code, and one in a hundred is a hang or a bomb. The queue is smaller than what
-the clients offer, so they also meet status 503.
+Half of the samples are math and half code, and one in a hundred is a hang or a bomb. The queue is
+smaller than what the clients offer, so they also meet status 503.
 """
 
 import argparse
@@ -15,8 +15,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from markscheme import Sample, Suite, Term
-from markscheme.adapters.http import Remote
 from markscheme.envs import CodeTests, MathAnswer
+from markscheme.remote import Remote
 
 suite = Suite(
     math=Term(MathAnswer(), when=lambda row: "answer" in row),
@@ -51,26 +51,51 @@ def megabytes(pid: int) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--clients", type=int, default=64)
     parser.add_argument("--samples", type=int, default=10_000)
     options = parser.parse_args()
     cases = [case(number) for number in range(options.samples)]
-    command = [sys.executable, "-m", "markscheme", "serve", f"{__file__}:suite", "--port", "0", "--queue", "256"]
+    command = [
+        sys.executable,
+        "-m",
+        "markscheme",
+        "serve",
+        f"{__file__}:suite",
+        "--port",
+        "0",
+        "--queue",
+        "256",
+    ]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            remote, wrong, started = Remote(server.stdout.readline().split()[-1]), 0, time.perf_counter()
+            remote, wrong, started = (
+                Remote(server.stdout.readline().split()[-1]),
+                0,
+                time.perf_counter(),
+            )
 
             def faults(call: list[tuple[Sample, bool]]) -> int:
                 scores = remote.score_batch([sample for sample, _ in call])
-                return sum(score.correct is not right for score, (_, right) in zip(scores, call, strict=True))
+                return sum(
+                    score.correct is not right
+                    for score, (_, right) in zip(scores, call, strict=True)
+                )
 
-            calls = [cases[start : start + SAMPLES_A_CALL] for start in range(0, len(cases), SAMPLES_A_CALL)]
+            calls = [
+                cases[start : start + SAMPLES_A_CALL]
+                for start in range(0, len(cases), SAMPLES_A_CALL)
+            ]
             with ThreadPoolExecutor(options.clients) as clients:
                 for done, found in enumerate(clients.map(faults, calls), 1):
                     wrong += found
                     if done % max(1, len(calls) // ROUNDS) == 0:
-                        print(f"{done * SAMPLES_A_CALL:6} samples  {wrong} wrong  {megabytes(server.pid):.0f} MB")
+                        print(
+                            f"{done * SAMPLES_A_CALL:6} samples  {wrong} wrong  "
+                            f"{megabytes(server.pid):.0f} MB"
+                        )
             served = time.perf_counter() - started
         finally:
             server.terminate()

@@ -5,12 +5,14 @@
     python benchmarks/trainer.py unshared
     python benchmarks/trainer.py gpu --engine vllm
 
-`gpu` is the `gsm8k` preset at its own sizes, on random weights of Qwen3-0.6B's shape whose completions average 400
-tokens, with no flat group. It downloads nothing, and without --data it makes up prompts of GSM8K's length.
+`gpu` is the `gsm8k` preset at its own sizes, on random weights of Qwen3-0.6B's shape whose
+completions average 400 tokens, with no flat group. It downloads nothing, and without --data it
+makes up prompts of GSM8K's length.
 
-Each side runs in a process of its own with the same model, prompts, suite, batch and precision. Stock TRL runs
---stock-rows completions a pass, with its fused output head, and with gradient checkpointing only on a GPU. On a CPU
-the time is CPU seconds on one thread, so that other work on the machine matters little; on a GPU it is the clock's.
+Each side runs in a process of its own with the same model, prompts, suite, batch and precision.
+Stock TRL runs --stock-rows completions a pass, with its fused output head, and with gradient
+checkpointing only on a GPU. On a CPU the time is CPU seconds on one thread, so that other work on
+the machine matters little; on a GPU it is the clock's.
 """
 
 import argparse
@@ -44,23 +46,30 @@ def never_flat(sample: Sample) -> float:
 def made_up_questions() -> list[dict[str, str]]:
     generator = random.Random(0)
     lengths = [generator.randint(30, 90) for _ in range(200)]
-    return [{"question": " ".join(map(str, generator.choices(range(500), k=k))), "answer": "1"} for k in lengths]
+    return [
+        {"question": " ".join(map(str, generator.choices(range(500), k=k))), "answer": "1"}
+        for k in lengths
+    ]
 
 
 def workload(name: str, data: Path | None) -> tuple[Preset, dict[str, Any]]:
     if name == "arithmetic":
         return presets.get(name), {}
     if name == "unshared":
-        # Prompts of a token or two, completions that never end early, and rewards that always differ.
+        # Prompts of a token or two, completions that never end early, and rewards that always
+        # differ.
         rows = [{"prompt": word} for word in ("The", "A", "In", "When", "One", "It", "We", "For")]
         sizes = {"prompts_per_step": 2, "group_size": 8, "sampling": {"max_tokens": 32}}
         return Preset(name, Suite(noise=never_flat), data=rows), {"chat": False, **sizes}
     if data is None and name != "gpu":
         raise SystemExit("gsm8k needs --data, the folder that holds gsm8k_train.jsonl")
-    preset = presets.get("gsm8k").replace(data=data / "gsm8k_train.jsonl" if data else made_up_questions())
+    preset = presets.get("gsm8k").replace(
+        data=data / "gsm8k_train.jsonl" if data else made_up_questions()
+    )
     if name == "gpu":
         return preset.replace(suite=Suite(**preset.suite.terms, noise=never_flat)), {}
-    # A small model earns nothing under the preset's strict format. Every group would be flat, which flatters us.
+    # A small model earns nothing under the preset's strict format.
+    # Every group would be flat, which flatters us.
     suite = Suite(correct=MathAnswer() if name == "gsm8k" else never_flat)
     sizes = {"prompts_per_step": 2, "group_size": 8, "sampling": {"max_tokens": 128}}
     return preset.replace(suite=suite, system_prompt=None), sizes
@@ -74,15 +83,24 @@ def stock_trainer(setup: Any, problems: list[Problem], rows_a_pass: int) -> Any:
 
     config = setup.config
     order = islice(schedule(len(problems), config.seed), config.steps * config.prompts_per_step)
-    rows = [{"prompt": problems[index].prompt, **problems[index].row} for index in order]
+    rows = [{**problems[index].row, "prompt": problems[index].prompt} for index in order]
     arguments = grpo_arguments(config, setup.choice.vllm, rows_a_pass)
     arguments.use_vllm, arguments.vllm_mode = setup.choice.vllm, "colocate"
-    arguments.vllm_max_model_length, arguments.vllm_enable_sleep_mode = setup.longest, config.vllm.sleep
+    arguments.vllm_max_model_length, arguments.vllm_enable_sleep_mode = (
+        setup.longest,
+        config.vllm.sleep,
+    )
     reward = reward_function(setup.preset.suite, setup.tokenizer)
     with ExitStack() as patches:
         if arguments.use_vllm and arguments.use_cpu:
             let_trl_use_vllm_on_a_cpu(patches)
-        return GRPOTrainer(config.model, reward, arguments, Dataset.from_list(rows), processing_class=setup.tokenizer)
+        return GRPOTrainer(
+            config.model,
+            reward,
+            arguments,
+            Dataset.from_list(rows),
+            processing_class=setup.tokenizer,
+        )
 
 
 def let_trl_use_vllm_on_a_cpu(patches: ExitStack) -> None:
@@ -94,11 +112,17 @@ def let_trl_use_vllm_on_a_cpu(patches: ExitStack) -> None:
 
     class OnCpu(vllm_generation.VLLMGeneration):
         def sync_weights(self) -> None:
-            self.llm.collective_rpc("reload_whole", kwargs={"weights_iterator": self._iter_named_params()})
+            self.llm.collective_rpc(
+                "reload_whole", kwargs={"weights_iterator": self._iter_named_params()}
+            )
             self.llm.reset_prefix_cache()
 
     def start(**options: Any) -> Any:
-        return LLM(**options | CPU_OPTIONS | {"kv_cache_memory_bytes": 2 << 30, "max_num_batched_tokens": 4096})
+        return LLM(
+            **options
+            | CPU_OPTIONS
+            | {"kv_cache_memory_bytes": 2 << 30, "max_num_batched_tokens": 4096}
+        )
 
     os.environ["VLLM_ENABLE_V1_MULTIPROCESSING"] = "0"
     patches.enter_context(patch.object(vllm_generation, "LLM", start))
@@ -129,16 +153,27 @@ def measure(options: argparse.Namespace, scratch: Path) -> dict[str, float]:
     model = options.model or "HuggingFaceTB/SmolLM2-135M-Instruct"
     if options.workload == "gpu" and not options.model:
         model = scratch / "model"
-        write_model(model, QWEN3_0_6B, 400, [str(preset.system_prompt), *(row["prompt"] for row in rows)])
-    # A GPU's first step compiles kernels, and is not counted. The rate is next to nothing, so that both sides keep
-    # sampling from the same model.
-    given = {"model": model, "engine": options.engine, "steps": options.steps + gpu, "learning_rate": 1e-12}
-    setup = Setup(preset, preset.settings(sizes, given, read_settings(None, {"output": scratch}, options.set)))
+        write_model(
+            model, QWEN3_0_6B, 400, [str(preset.system_prompt), *(row["prompt"] for row in rows)]
+        )
+    # A GPU's first step compiles kernels, and is not counted.
+    # The rate is next to nothing, so that both sides keep sampling from the same model.
+    given = {
+        "model": model,
+        "engine": options.engine,
+        "steps": options.steps + gpu,
+        "learning_rate": 1e-12,
+    }
+    setup = Setup(
+        preset, preset.settings(sizes, given, read_settings(None, {"output": scratch}, options.set))
+    )
     problems = setup.problems(rows, "training")
     if options.side == "stock":
         trainer = stock_trainer(setup, problems, options.stock_rows or STOCK_ROWS[options.workload])
     else:
-        trainer = setup.trainer(problems)
+        from markscheme.trainer.build import build_trainer  # imports TRL, so it follows `Setup`
+
+        trainer = build_trainer(setup, problems)
     trainer.add_callback(Clock())
     trainer.train()
 
@@ -150,20 +185,30 @@ def measure(options: argparse.Namespace, scratch: Path) -> dict[str, float]:
         "flat groups": fmean(entry["frac_reward_zero_std"] for entry in logs),
     }
     if options.side == "markscheme":
-        figures["generating, by the clock"] = trainer.rollouts.sampler.seconds["generate"] / len(logs)
+        figures["generating, by the clock"] = trainer.rollouts.sampler.seconds["generate"] / len(
+            logs
+        )
     return figures
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("workload", choices=list(STOCK_ROWS))
     parser.add_argument("--data", type=Path)
     parser.add_argument("--model")
-    parser.add_argument("--engine", default="transformers", choices=["transformers", "vllm", "auto"])
+    parser.add_argument(
+        "--engine", default="transformers", choices=["transformers", "vllm", "auto"]
+    )
     parser.add_argument("--steps", type=int, default=3)
     parser.add_argument("--stock-rows", type=int)
-    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting for both sides")
-    parser.add_argument("--side", choices=["stock", "markscheme"], help="run one side alone, and print JSON")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="a setting for both sides"
+    )
+    parser.add_argument(
+        "--side", choices=["stock", "markscheme"], help="run one side alone, and print JSON"
+    )
     options = parser.parse_args()
     if options.side:
         with tempfile.TemporaryDirectory() as scratch:
@@ -172,11 +217,23 @@ def main() -> None:
     results = {}
     for side in ("stock", "markscheme"):
         command = [sys.executable, *sys.argv, "--side", side]
-        printed = subprocess.check_output(command, env=os.environ | {"OMP_NUM_THREADS": "1"}, text=True)
+        printed = subprocess.check_output(
+            command, env=os.environ | {"OMP_NUM_THREADS": "1"}, text=True
+        )
         # vLLM may print after the result.
-        results[side] = json.loads(next(line for line in printed.splitlines() if line.startswith('{"seconds a step')))
-        print(f"{side:11}", *(f"{name} {value:.2f}" for name, value in results[side].items()), sep="  ", flush=True)
-    print(f"speed-up {results['stock']['seconds a step'] / results['markscheme']['seconds a step']:.2f}×")
+        results[side] = json.loads(
+            next(line for line in printed.splitlines() if line.startswith('{"seconds a step'))
+        )
+        print(
+            f"{side:11}",
+            *(f"{name} {value:.2f}" for name, value in results[side].items()),
+            sep="  ",
+            flush=True,
+        )
+    print(
+        "speed-up "
+        f"{results['stock']['seconds a step'] / results['markscheme']['seconds a step']:.2f}×"
+    )
 
 
 if __name__ == "__main__":

@@ -29,8 +29,16 @@ suite = Suite(
 tests = ["assert square(3) == 9", "assert square(-2) == 4"]
 samples = [
     Sample(r"Half of 14 is \boxed{7}.", row={"answer": "7", "tests": None}, tokens=12),
-    Sample("```python\ndef square(x):\n    return x * x\n```", row={"answer": None, "tests": tests}, tokens=16),
-    Sample("```python\ndef square(x):\n    return x * 3\n```", row={"answer": None, "tests": tests}, tokens=16),
+    Sample(
+        "```python\ndef square(x):\n    return x * x\n```",
+        row={"answer": None, "tests": tests},
+        tokens=16,
+    ),
+    Sample(
+        "```python\ndef square(x):\n    return x * 3\n```",
+        row={"answer": None, "tests": tests},
+        tokens=16,
+    ),
 ]
 
 if __name__ == "__main__":

@@ -31,7 +31,13 @@ group = [
 ]
 
 if __name__ == "__main__":
-    suites = {"DeepSeek-R1": deepseek_r1, "DAPO": dapo, "Kimi k1.5": kimi, "L1-Exact": l1_exact, "L1-Max": l1_max}
+    suites = {
+        "DeepSeek-R1": deepseek_r1,
+        "DAPO": dapo,
+        "Kimi k1.5": kimi,
+        "L1-Exact": l1_exact,
+        "L1-Max": l1_max,
+    }
     print(f"{'':12}{'right, short':>14}{'right, long':>14}{'wrong, short':>14}")
     for name, suite in suites.items():
         print(f"{name:12}" + "".join(f"{score.value:14.2f}" for score in suite.score_batch(group)))

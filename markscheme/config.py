@@ -25,7 +25,9 @@ from markscheme.core.errors import UsageError
 Engine = Literal["auto", "vllm", "transformers"]
 ImportanceMode = Literal["token_truncate", "token_mask", "sequence_truncate", "sequence_mask"]
 _Text = Annotated[str, Field(min_length=1)]
-_Texts = Annotated[tuple[_Text, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+_Texts = Annotated[
+    tuple[_Text, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+]
 _Native = dict[str, JsonValue]
 
 # The names that the engines give to Sampling's own fields.
@@ -69,7 +71,9 @@ def _model_name(given: object) -> object:
 
 
 class _Table(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -81,15 +85,28 @@ class _Table(BaseModel):
                 if key in _ENGINE_NAMES and cls is Sampling:
                     raise ValueError(f"unknown key '{key}'; did you mean '{_ENGINE_NAMES[key]}'?")
                 raise ValueError(unknown_key(key, [*cls.model_fields, *cls._nested_keys()]))
-            if isinstance(value, bool) and cls.model_fields[key].annotation not in (bool, bool | None):
-                advice = "; any key of its table turns it on, such as lora.rank = 16" if key == "lora" else ""
+            if isinstance(value, bool) and cls.model_fields[key].annotation not in (
+                bool,
+                bool | None,
+            ):
+                advice = (
+                    "; any key of its table turns it on, such as lora.rank = 16"
+                    if key == "lora"
+                    else ""
+                )
                 raise ValueError(f"'{key}' can't be {str(value).lower()}{advice}")
         return given
 
     @classmethod
     def _nested_keys(cls) -> list[str]:
-        tables = {name: field.default for name, field in cls.model_fields.items() if isinstance(field.default, _Table)}
-        return [f"{name}.{key}" for name, table in tables.items() for key in type(table).model_fields]
+        tables = {
+            name: field.default
+            for name, field in cls.model_fields.items()
+            if isinstance(field.default, _Table)
+        }
+        return [
+            f"{name}.{key}" for name, table in tables.items() for key in type(table).model_fields
+        ]
 
 
 class Sampling(_Table):
@@ -128,17 +145,27 @@ class Sampling(_Table):
     @model_validator(mode="after")
     def _check_clashes(self) -> Self:
         if "max_tokens" in self.model_fields_set and self.min_tokens > self.max_tokens:
-            raise ValueError(f"min_tokens ({self.min_tokens}) is above max_tokens ({self.max_tokens})")
+            raise ValueError(
+                f"min_tokens ({self.min_tokens}) is above max_tokens ({self.max_tokens})"
+            )
         if 0 < self.temperature < 0.01:
-            raise ValueError("temperature is 0 or at least 0.01, since vLLM raises anything in between")
+            raise ValueError(
+                "temperature is 0 or at least 0.01, since vLLM raises anything in between"
+            )
         if self.transformers and self.vllm:
-            raise ValueError("a run has one engine, so give either the `transformers` or the `vllm` table")
+            raise ValueError(
+                "a run has one engine, so give either the `transformers` or the `vllm` table"
+            )
         for key in (*self.transformers, *self.vllm):
             own = _ENGINE_NAMES.get(key, key)
             if own in Sampling.model_fields:
-                raise ValueError(f"the native option '{key}' clashes with sampling.{own}; set that instead")
+                raise ValueError(
+                    f"the native option '{key}' clashes with sampling.{own}; set that instead"
+                )
             if key in ("n", "num_return_sequences"):
-                raise ValueError(f"the native option '{key}' clashes with group_size; set that instead")
+                raise ValueError(
+                    f"the native option '{key}' clashes with group_size; set that instead"
+                )
         return self
 
     @classmethod
@@ -148,7 +175,13 @@ class Sampling(_Table):
         What has no field here goes into the `transformers` table.
         """
         given = {key: value for key, value in config.to_diff_dict().items() if value is not None}
-        for key in ("bos_token_id", "pad_token_id", "use_cache", "transformers_version", "_from_model_config"):
+        for key in (
+            "bos_token_id",
+            "pad_token_id",
+            "use_cache",
+            "transformers_version",
+            "_from_model_config",
+        ):
             given.pop(key, None)  # not about what is sampled
         for total, new in (("max_length", "max_new_tokens"), ("min_length", "min_new_tokens")):
             if given.pop(total, None) and new not in given:
@@ -217,7 +250,9 @@ class Vllm(_Table):
     def _check_clashes(self) -> Self:
         for key in ("gpu_memory_utilization", "tensor_parallel_size", "sleep", "options"):
             if self.server_url and getattr(self, key) != Vllm.model_fields[key].default:
-                raise ValueError(f"{key} has no effect with server_url; set it when you start the server")
+                raise ValueError(
+                    f"{key} has no effect with server_url; set it when you start the server"
+                )
         for key in self.options.keys() & _LLM_NAMES:
             raise ValueError(f"options.{key} clashes with {_LLM_NAMES[key]}; set that instead")
         return self
@@ -310,11 +345,15 @@ class TrainConfig(_Table):
         if self.engine == "transformers" and (wanted := self._wants_vllm()):
             raise ValueError(f"{wanted} needs vLLM, but engine is 'transformers'")
         if self.sampling.transformers and (self.engine == "vllm" or self.vllm.server_url):
-            raise ValueError(f"vLLM can't honour sampling.transformers.{next(iter(self.sampling.transformers))}")
+            raise ValueError(
+                f"vLLM can't honour sampling.transformers.{next(iter(self.sampling.transformers))}"
+            )
         if self.epochs is not None and "steps" in self.model_fields_set:
             raise ValueError("give either steps or epochs, not both")
         if self.eval_sampling and (self.eval_sampling.transformers or self.eval_sampling.vllm):
-            raise ValueError("eval_sampling takes no native options; those of `sampling` apply to it too")
+            raise ValueError(
+                "eval_sampling takes no native options; those of `sampling` apply to it too"
+            )
         return self
 
     @field_serializer("eval_sampling")
@@ -331,9 +370,18 @@ class TrainConfig(_Table):
         return table
 
     def _held_out_sampling(self) -> Sampling:
-        differences = self.eval_sampling.model_dump(exclude_unset=True) if self.eval_sampling else {}
-        merged = validate({"eval_sampling": self.sampling.model_dump(exclude={"transformers", "vllm"}) | differences})
-        return self.sampling.model_copy(update={key: getattr(merged.eval_sampling, key) for key in differences})
+        differences = (
+            self.eval_sampling.model_dump(exclude_unset=True) if self.eval_sampling else {}
+        )
+        merged = validate(
+            {
+                "eval_sampling": self.sampling.model_dump(exclude={"transformers", "vllm"})
+                | differences
+            }
+        )
+        return self.sampling.model_copy(
+            update={key: getattr(merged.eval_sampling, key) for key in differences}
+        )
 
     def _most_new_tokens(self) -> int:
         return max(self.sampling.max_tokens, self._held_out_sampling().max_tokens)
@@ -394,7 +442,9 @@ def layered(*layers: TrainConfig | Mapping[str, Any] | None) -> TrainConfig:
     """Combine configurations, key by key. What a later one sets explicitly wins."""
     merged: dict[str, Any] = {}
     for layer in layers:
-        table = layer.model_dump(exclude_unset=True) if isinstance(layer, TrainConfig) else layer or {}
+        table = (
+            layer.model_dump(exclude_unset=True) if isinstance(layer, TrainConfig) else layer or {}
+        )
         for length, other in (("steps", "epochs"), ("epochs", "steps")):
             if table.get(length) is not None:
                 merged.pop(other, None)

@@ -55,4 +55,6 @@ def _check_overwrites_no_input(output: str, run: Path) -> None:
     target = Path(output).expanduser()
     is_the_run = target.exists() and target.samefile(run)
     if is_the_run or target.suffix in (".jsonl", ".json", ".toml"):
-        raise UsageError(f"the report is a page, so --output takes a name such as report.html, not {output}")
+        raise UsageError(
+            f"the report is a page, so --output takes a name such as report.html, not {output}"
+        )

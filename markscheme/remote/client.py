@@ -103,7 +103,9 @@ class Remote(Env):
     def _score(self, request: Request) -> list[Score]:
         body = b'{"samples":[%b]}' % b",".join(request.values())
         if len(body) > MAX_BYTES or len(request) > MAX_SAMPLES:
-            raise _Refused(f"a request holds at most {MAX_BYTES:,} bytes and {MAX_SAMPLES:,} samples")
+            raise _Refused(
+                f"a request holds at most {MAX_BYTES:,} bytes and {MAX_SAMPLES:,} samples"
+            )
         records = self._ask("POST", "/score?echo=false", body)["scores"]
         if len(records) != len(request):
             raise _Refused(f"it sent {len(records)} scores for {len(request)} samples")
@@ -152,7 +154,9 @@ def _check_url(url: str) -> None:
     is_http = parts.scheme in ("http", "https") and parts.hostname
     may_hold_token = "@" in parts.netloc or parts.query
     if not is_http or may_hold_token:
-        raise ValueError("a server's URL is like 'http://127.0.0.1:8000'; its token goes in a variable")
+        raise ValueError(
+            "a server's URL is like 'http://127.0.0.1:8000'; its token goes in a variable"
+        )
 
 
 def _units(samples: Sequence[Sample], whole_groups: bool) -> Iterator[Request]:

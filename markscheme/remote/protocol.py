@@ -63,5 +63,7 @@ def read_token(variable: str) -> str | None:
     """The token in this environment variable, if it holds one."""
     token = os.environ.get(variable, "").strip()
     if not _VISIBLE_ASCII.fullmatch(token):
-        raise UsageError(f"the token in {variable} may hold only ASCII letters, digits and punctuation")
+        raise UsageError(
+            f"the token in {variable} may hold only ASCII letters, digits and punctuation"
+        )
     return token or None

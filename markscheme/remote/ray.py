@@ -99,14 +99,21 @@ class OnRay(Suite):
         finally:
             for task in pending:
                 ray.cancel(task, force=True)
-        late = self._failed(f"no Ray task finished in {self._timeout:g} s; has the cluster a node with room for one?")
+        late = self._failed(
+            f"no Ray task finished in {self._timeout:g} s; "
+            "has the cluster a node with room for one?"
+        )
         return [scores.get(place, late) for place in range(len(samples))]
 
-    def _start_tasks(self, ray: Any, samples: Sequence[Sample], outer: Verdicts) -> dict[Any, list[int]]:
+    def _start_tasks(
+        self, ray: Any, samples: Sequence[Sample], outer: Verdicts
+    ) -> dict[Any, list[int]]:
         """Each task, with the places of the samples that it scores."""
         workers = max(1, ray.cluster_resources().get("CPU", 0) // self._cpus)
         size = min(_SAMPLES_A_TASK, len(samples) / workers / _TASKS_A_WORKER)
-        function = _remote_function().options(num_cpus=self._cpus, resources=self._resources, max_retries=3)
+        function = _remote_function().options(
+            num_cpus=self._cpus, resources=self._resources, max_retries=3
+        )
         tasks = {}
         for places in _shares(samples, size):
             share = [samples[place] for place in places]
@@ -169,7 +176,9 @@ def _remote_function() -> Any:
     return ray.remote(_score_share)
 
 
-def _score_share(pickled: bytes, cpus: int, samples: Sequence[Sample], outer: Verdicts) -> list[Score]:
+def _score_share(
+    pickled: bytes, cpus: int, samples: Sequence[Sample], outer: Verdicts
+) -> list[Score]:
     """The task that a worker runs."""
     # Otherwise each of a node's workers would start a sandbox for every core.
     os.environ[CORES_VARIABLE] = str(cpus)

@@ -23,7 +23,14 @@ from markscheme.core.workers import cores
 from markscheme.data.records import to_line, to_record
 from markscheme.data.tokens import TokenCounter, token_counter
 from markscheme.remote.admission import AdmissionMiddleware, server_full
-from markscheme.remote.protocol import MAX_BYTES, MAX_SAMPLES, Outline, PostedSample, ScoreReply, ScoreRequest
+from markscheme.remote.protocol import (
+    MAX_BYTES,
+    MAX_SAMPLES,
+    Outline,
+    PostedSample,
+    ScoreReply,
+    ScoreRequest,
+)
 
 
 class OpenRlhfRequest(BaseModel):
@@ -65,7 +72,13 @@ class _Queue:
 
 
 def build_app(
-    name: str, suite: Suite, *, tokenizer: str | None, capacity: int, token: str | None, local_names: Sequence[str]
+    name: str,
+    suite: Suite,
+    *,
+    tokenizer: str | None,
+    capacity: int,
+    token: str | None,
+    local_names: Sequence[str],
 ) -> FastAPI:
     """The app that `markscheme serve` runs.
 
@@ -76,7 +89,12 @@ def build_app(
     """
     queue = _Queue(suite, capacity)
     count_tokens = token_counter(tokenizer) if tokenizer else None
-    app = FastAPI(title="markscheme", summary="Scores completions with one suite.", version="1", redoc_url=None)
+    app = FastAPI(
+        title="markscheme",
+        summary="Scores completions with one suite.",
+        version="1",
+        redoc_url=None,
+    )
     # The middleware checks the token. This only puts its field on the OpenAPI page.
     guarded = [Depends(HTTPBearer(auto_error=False))] if token else []
 
@@ -92,14 +110,21 @@ def build_app(
         if count_tokens:
             needs.discard("tokens")
         return Outline.model_validate(
-            {"name": name, "bounds": suite.bounds, "needs": sorted(needs), "verifier": suite.verifier}
+            {
+                "name": name,
+                "bounds": suite.bounds,
+                "needs": sorted(needs),
+                "verifier": suite.verifier,
+            }
         )
 
     @app.post("/score", dependencies=guarded, response_model=ScoreReply)
     async def score(
         body: ScoreRequest,
         request: Request,
-        echo: Annotated[bool, Query(description="False leaves each completion, prompt and row empty.")] = True,
+        echo: Annotated[
+            bool, Query(description="False leaves each completion, prompt and row empty.")
+        ] = True,
     ) -> Response:
         """One record for each sample."""
         samples = [_sample(posted) for posted in body.samples]
@@ -123,7 +148,9 @@ def build_app(
         if isinstance(translator, UsageError):
             raise HTTPException(422, str(translator))
         try:
-            samples = await asyncio.to_thread(translator.samples, body.query, body.prompts, body.labels)
+            samples = await asyncio.to_thread(
+                translator.samples, body.query, body.prompts, body.labels
+            )
         except ValueError as error:
             escaped = ascii(str(error))[1:-1]  # it may quote text that UTF-8 can't hold
             raise HTTPException(422, escaped) from None
@@ -162,7 +189,10 @@ def _with_token_counts(samples: Sequence[Sample], count_tokens: TokenCounter) ->
     """A count that the client sent is kept."""
     uncounted = [sample.completion for sample in samples if sample.tokens is None]
     counts = iter(count_tokens(uncounted))
-    return [replace(sample, tokens=next(counts)) if sample.tokens is None else sample for sample in samples]
+    return [
+        replace(sample, tokens=next(counts)) if sample.tokens is None else sample
+        for sample in samples
+    ]
 
 
 def _json(content: dict[str, Any], status: int = 200) -> Response:

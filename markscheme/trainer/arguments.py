@@ -18,7 +18,12 @@ _LOSSES: dict[str, dict[str, Any]] = {
     "grpo": {"loss_type": "grpo"},
     "dapo": {"loss_type": "dapo", "epsilon_high": 0.28},
     "dr_grpo": {"loss_type": "dr_grpo", "scale_rewards": "none"},
-    "gspo": {"loss_type": "grpo", "importance_sampling_level": "sequence", "epsilon": 3e-4, "epsilon_high": 4e-4},
+    "gspo": {
+        "loss_type": "grpo",
+        "importance_sampling_level": "sequence",
+        "epsilon": 3e-4,
+        "epsilon_high": 4e-4,
+    },
 }
 _TRL_LOSSES = ("grpo", "dapo", "dr_grpo", "bnpo", "cispo", "sapo", "luspo", "vespo")
 # TRL's names for settings of ours.
@@ -41,7 +46,9 @@ _OURS = {
     "report_to": "report_to logging_steps logging_strategy",
     "--resume": "resume_from_checkpoint ignore_data_skip",
     "the suite's weights": "reward_weights",
-    "sampling": ("temperature top_p top_k min_p repetition_penalty generation_kwargs cache_implementation"),
+    "sampling": (
+        "temperature top_p top_k min_p repetition_penalty generation_kwargs cache_implementation"
+    ),
     "sampling.max_tokens": "max_completion_length",
     "sampling.vllm.structured_outputs": "vllm_structured_outputs_regex",
     "loss.kl": "beta",
@@ -64,7 +71,11 @@ def grpo_arguments(config: TrainConfig, use_vllm: bool, most_rows: int | None = 
     cpu = on_cpu(config)
     sampling = config.sampling
     loss = config.loss
-    chosen = {"epsilon": loss.clip_low, "epsilon_high": loss.clip_high, "scale_rewards": loss.scale_rewards}
+    chosen = {
+        "epsilon": loss.clip_low,
+        "epsilon_high": loss.clip_high,
+        "scale_rewards": loss.scale_rewards,
+    }
     arguments = {
         "output_dir": str(config.output),
         "max_steps": config.steps,
@@ -94,7 +105,10 @@ def grpo_arguments(config: TrainConfig, use_vllm: bool, most_rows: int | None = 
         arguments["activation_checkpointing" if renamed else "gradient_checkpointing"] = False
 
     def build(micro_batch: int, accumulation: int) -> GRPOConfig:
-        sizes = {"per_device_train_batch_size": micro_batch, "gradient_accumulation_steps": accumulation}
+        sizes = {
+            "per_device_train_batch_size": micro_batch,
+            "gradient_accumulation_steps": accumulation,
+        }
         try:
             return GRPOConfig(**{**arguments, **sizes, **copy.deepcopy(config.trl)})
         except (ValueError, TypeError, ImportError) as error:
@@ -105,7 +119,10 @@ def grpo_arguments(config: TrainConfig, use_vllm: bool, most_rows: int | None = 
     processes = build(config.group_size, 1).world_size
     span = config.vllm.tensor_parallel_size
     if use_vllm and processes % span:
-        raise UsageError(f"vllm.tensor_parallel_size = {span} needs a multiple of {span} processes, not {processes}")
+        raise UsageError(
+            f"vllm.tensor_parallel_size = {span} needs a multiple of {span} processes, "
+            f"not {processes}"
+        )
     return build(*batch_sizes(config, processes, most_rows))
 
 
@@ -115,7 +132,8 @@ def batch_sizes(config: TrainConfig, processes: int, most_rows: int | None) -> t
     if left_over:
         multiple = processes // math.gcd(processes, config.group_size)
         raise UsageError(
-            f"{config.prompts_per_step} prompts × {config.group_size} samples can't be split evenly over {processes} "
+            f"{config.prompts_per_step} prompts × {config.group_size} samples can't be split "
+            f"evenly over {processes} "
             f"processes; make prompts_per_step a multiple of {multiple}"
         )
     most = min(completions, most_rows or completions)
@@ -127,16 +145,23 @@ def _vllm_arguments(config: TrainConfig) -> dict[str, Any]:
     vllm = config.vllm
     reshaped = reshaping(config.sampling)
     if vllm.importance_correction and reshaped:
-        raise UsageError(f"vllm.importance_correction clashes with {reshaped[0]}, which changes vLLM's probabilities")
+        raise UsageError(
+            f"vllm.importance_correction clashes with {reshaped[0]}, "
+            "which changes vLLM's probabilities"
+        )
     if vllm.sleep and on_cpu(config):
         raise UsageError("vllm.sleep needs a GPU")
     mode = config.trl.get("vllm_importance_sampling_mode", vllm.importance_mode)
     if vllm.importance_mode not in (mode, Vllm().importance_mode):
-        raise UsageError("trl.vllm_importance_sampling_mode clashes with vllm.importance_mode; give one of them")
+        raise UsageError(
+            "trl.vllm_importance_sampling_mode clashes with vllm.importance_mode; give one of them"
+        )
     check_keys("trl.vllm_importance_sampling_mode", [str(mode)], get_args(ImportanceMode))
     corrects = vllm.importance_correction is not False and not reshaped
     if corrects and config.trl.get("loss_type") == "vespo" and str(mode).startswith("sequence"):
-        raise UsageError("trl.loss_type = 'vespo' needs a vllm.importance_mode that starts with 'token'")
+        raise UsageError(
+            "trl.loss_type = 'vespo' needs a vllm.importance_mode that starts with 'token'"
+        )
     return {
         "vllm_server_timeout": 30,
         "vllm_gpu_memory_utilization": vllm.gpu_memory_utilization or 0.3,
@@ -188,4 +213,9 @@ def lora_arguments(config: TrainConfig) -> Any:
 
     names = list(config.lora.target_modules)
     targets = "all-linear" if names in ([], ["all-linear"]) else names
-    return LoraConfig(task_type="CAUSAL_LM", r=config.lora.rank, lora_alpha=config.lora.alpha, target_modules=targets)
+    return LoraConfig(
+        task_type="CAUSAL_LM",
+        r=config.lora.rank,
+        lora_alpha=config.lora.alpha,
+        target_modules=targets,
+    )

@@ -156,17 +156,23 @@ def _sampler(setup: Setup, arguments: Any, budget: Budget, policy: Policy | None
         # Under autocast, transformers' own cache stays in float32.
         halved = policy.model.dtype.itemsize == 2 or (shares and arguments.mixed_precision != "no")
         wave_tokens = budget.wave_tokens * (2 if halved else 1)
-        engine = TransformersEngine(policy.open_model, setup.tokenizer, end_ids, wave_tokens, shares)
+        engine = TransformersEngine(
+            policy.open_model, setup.tokenizer, end_ids, wave_tokens, shares
+        )
     scores_early = config.score_while_generating
     if scores_early is None:
         scores_early = config.shortcuts and is_bundled(suite)
     return Sampler(engine, suite, setup.tokenizer, end_ids, config.seed, scores_early)
 
 
-def _start_vllm(setup: Setup, arguments: Any, end_ids: list[int], weights: Weights | None) -> Engine:
+def _start_vllm(
+    setup: Setup, arguments: Any, end_ids: list[int], weights: Weights | None
+) -> Engine:
     arguments.vllm_max_model_length = arguments.vllm_max_model_length or setup.longest
     if arguments.vllm_max_model_length < setup.longest:
-        raise UsageError(f"trl.vllm_max_model_length is below the {setup.longest} tokens of the longest sample")
+        raise UsageError(
+            f"trl.vllm_max_model_length is below the {setup.longest} tokens of the longest sample"
+        )
     url = setup.config.vllm.server_url
     if url and weights:
         from markscheme.trainer.generation.vllm_server import VllmServer
@@ -201,7 +207,8 @@ def _describe(setup: Setup, arguments: Any, weights: torch.dtype) -> None:
         announce(warning)
     if setup.choice.fallback and not device.on_cpu(config):
         announce(
-            "Warning: on a GPU, transformers generates far more slowly than vLLM. --engine transformers accepts that."
+            "Warning: on a GPU, transformers generates far more slowly than vLLM. "
+            "--engine transformers accepts that."
         )
 
 
@@ -215,10 +222,18 @@ def _describe_training(trainer: Trainer) -> None:
     announce(f"Each backward pass takes {size}, {layout}.")
     corrects = trainer.vllm_importance_sampling_correction
     if trainer.use_vllm and config.vllm.importance_correction is None and not corrects:
-        announce("vLLM's importance correction is off, since the sampling settings change its probabilities.")
-    coarse = any(weight.requires_grad and weight.itemsize < 4 for weight in trainer.model.parameters())
+        announce(
+            "vLLM's importance correction is off, "
+            "since the sampling settings change its probabilities."
+        )
+    coarse = any(
+        weight.requires_grad and weight.itemsize < 4 for weight in trainer.model.parameters()
+    )
     if coarse and not trainer.is_deepspeed_enabled:  # DeepSpeed keeps a float32 copy
-        announce("Warning: 16-bit weights round most small updates away. Unset trl.model_init_kwargs.dtype.")
+        announce(
+            "Warning: 16-bit weights round most small updates away. "
+            "Unset trl.model_init_kwargs.dtype."
+        )
 
 
 @contextmanager

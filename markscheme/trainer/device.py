@@ -18,7 +18,11 @@ def computes_in_bfloat16(config: TrainConfig) -> bool:
     if config.trl.get("bf16") is not None:
         return bool(config.trl["bf16"])
     # Most CPUs emulate it, tens of times slower than float32.
-    return not on_cpu(config) and not config.trl.get("fp16") and torch.cuda.is_bf16_supported(including_emulation=False)
+    return (
+        not on_cpu(config)
+        and not config.trl.get("fp16")
+        and torch.cuda.is_bf16_supported(including_emulation=False)
+    )
 
 
 def inference_dtype(config: TrainConfig) -> str:
@@ -30,7 +34,10 @@ def inference_dtype(config: TrainConfig) -> str:
 
 def launched_sharded() -> bool:
     """Whether `accelerate launch` asks for FSDP or DeepSpeed."""
-    return any(os.environ.get(f"ACCELERATE_USE_{name}", "").lower() == "true" for name in ("FSDP", "DEEPSPEED"))
+    return any(
+        os.environ.get(f"ACCELERATE_USE_{name}", "").lower() == "true"
+        for name in ("FSDP", "DEEPSPEED")
+    )
 
 
 def is_sharded(config: TrainConfig) -> bool:
@@ -39,7 +46,9 @@ def is_sharded(config: TrainConfig) -> bool:
 
 def attention_for_any_shape() -> Any:
     """A context in which attention avoids cuDNN, which builds and keeps a graph for each shape."""
-    return sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH])
+    return sdpa_kernel(
+        [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+    )
 
 
 def device_name(config: TrainConfig) -> str:
@@ -62,7 +71,11 @@ def unused_gpu_warning(config: TrainConfig) -> str | None:
     """For a run that falls back to the CPU without being asked to, on a machine with a GPU."""
     if not on_cpu(config) or "use_cpu" in config.trl or not _driver_lists_a_gpu():
         return None
-    cause = "has no CUDA support" if torch.version.cuda is None else "can't use it; check the driver's version"
+    cause = (
+        "has no CUDA support"
+        if torch.version.cuda is None
+        else "can't use it; check the driver's version"
+    )
     if "CUDA_VISIBLE_DEVICES" in os.environ:
         cause += f", and CUDA_VISIBLE_DEVICES is {os.environ['CUDA_VISIBLE_DEVICES']!r}"
     reason = f"torch {torch.__version__} {cause}"

@@ -22,14 +22,20 @@ def evaluation_records(
     """A greedy completion of each problem, then its sampled ones, a batch at a time."""
     sampled = config._held_out_sampling()
     greedy = sampled.model_copy(update={"temperature": 0.0})
-    for kind, sampling, size in (("greedy", greedy, 1), ("sampled", sampled, sampled_count(config))):
+    for kind, sampling, size in (
+        ("greedy", greedy, 1),
+        ("sampled", sampled, sampled_count(config)),
+    ):
         if not size:
             continue
         count = max(1, _STEPS_A_BATCH * config.prompts_per_step * config.group_size // size)
         for start in range(0, len(problems), count):
             draw = Draw(problems[start : start + count], size, sampling, f"{kind}-{step}-{start}")
             extras = {"step": step, "greedy": kind == "greedy"}
-            yield [to_record(rollout.sample, rollout.score) | extras for rollout in sampler.rollouts(draw)]
+            yield [
+                to_record(rollout.sample, rollout.score) | extras
+                for rollout in sampler.rollouts(draw)
+            ]
 
 
 def sampled_count(config: TrainConfig) -> int:
@@ -74,7 +80,9 @@ class Tally:
     def add(self, record: Record) -> None:
         if record["status"] == "error":
             self.errors += 1
-            failed = (term["reason"] for term in record["terms"].values() if term["status"] == "error")
+            failed = (
+                term["reason"] for term in record["terms"].values() if term["status"] == "error"
+            )
             self.first_error = self.first_error or next(failed)
         if record["status"] == "skipped":
             return

@@ -69,7 +69,9 @@ class RunFolder:
         """The given folder, or else the next `runs/NAME-N`, or the latest of those to resume."""
         if output is None:
             stem = _UNFIT_FOR_A_NAME.sub("-", name.rpartition("/")[2])
-            suffixes = [path.name.removeprefix(f"{stem}-") for path in Path("runs").glob(f"{stem}-*")]
+            suffixes = [
+                path.name.removeprefix(f"{stem}-") for path in Path("runs").glob(f"{stem}-*")
+            ]
             latest = max((int(suffix) for suffix in suffixes if suffix.isdecimal()), default=0)
             number = latest if resume and latest else latest + 1
             output = Path("runs", f"{stem}-{number}")
@@ -83,7 +85,9 @@ class RunFolder:
             raise UsageError(f"can't write {self.path}: {nearest} is read-only")
         # Hidden files are all that a run leaves if it is killed before it writes its configuration.
         if not self.resuming and any(self.path.glob("[!.]*")):
-            advice = "choose another output" + (", or carry on with --resume" if self.config_file.exists() else "")
+            advice = "choose another output" + (
+                ", or carry on with --resume" if self.config_file.exists() else ""
+            )
             raise UsageError(f"{self.path} is not empty and won't be overwritten; {advice}")
 
     def stored_config(self) -> TrainConfig | None:
@@ -91,9 +95,15 @@ class RunFolder:
             return None
         version = read_toml(self.config_file).get("run", {}).get("format_version")
         if version != FORMAT_VERSION:
-            raise UsageError(f"{self.path} is not a run folder of format version {FORMAT_VERSION} (it has {version})")
+            raise UsageError(
+                f"{self.path} is not a run folder of format version {FORMAT_VERSION} (it "
+                f"has {version})"
+            )
         config = TrainConfig.from_file(self.config_file)
-        if "importance_mode" not in config.vllm.model_fields_set and "vllm_importance_sampling_mode" not in config.trl:
+        if (
+            "importance_mode" not in config.vllm.model_fields_set
+            and "vllm_importance_sampling_mode" not in config.trl
+        ):
             # A run from before this key had TRL's default, and carries on as it began.
             config = layered(config, {"vllm": {"importance_mode": "sequence_mask"}})
         return config
@@ -112,13 +122,17 @@ class RunFolder:
             if was.get(key) != now.get(key)
         }
         if not all(key in _MAY_CHANGE or key.startswith("vllm.") for key in changes):
-            raise UsageError("\n".join([f"can't resume {self.path}, since this differs:", *changes.values()]))
+            raise UsageError(
+                "\n".join([f"can't resume {self.path}, since this differs:", *changes.values()])
+            )
         if changes:
             _say_once("\n".join(["Resuming with these changes:", *changes.values()]))
 
     def check_steps(self, steps: int) -> None:
         if self.resuming and self.last_step() > steps:
-            raise UsageError(f"{self.path} has already run {self.last_step()} steps, so steps can't be {steps}")
+            raise UsageError(
+                f"{self.path} has already run {self.last_step()} steps, so steps can't be {steps}"
+            )
 
     @contextmanager
     def writing(self, config: TrainConfig, about: Mapping[str, Any]) -> Iterator[None]:
@@ -161,14 +175,20 @@ class RunFolder:
         return json.loads((self.checkpoint(step) / _MARKER).read_bytes()) if step else {}
 
     def whole_steps(self) -> list[int]:
-        return sorted(int(marker.parent.name.split("-")[1]) for marker in self.path.glob(f"checkpoint-*/{_MARKER}"))
+        return sorted(
+            int(marker.parent.name.split("-")[1])
+            for marker in self.path.glob(f"checkpoint-*/{_MARKER}")
+        )
 
     def mark_whole(self, step: int, keep: int, *, prompts_drawn: int, best: int | None) -> None:
         """Then only the last `keep` checkpoints stay, and that of the step `best`."""
         logs = [self.path / name for name in LOGS]
         for path in [*logs, *self.checkpoint(step).rglob("*")]:
             _sync(path)
-        marker = {log.name: log.stat().st_size for log in logs} | {"prompts_drawn": prompts_drawn, "best": best}
+        marker = {log.name: log.stat().st_size for log in logs} | {
+            "prompts_drawn": prompts_drawn,
+            "best": best,
+        }
         _replace(self.checkpoint(step) / _MARKER, json.dumps(marker))
         self._prune(keep)
 
@@ -199,7 +219,10 @@ def _say_once(message: str) -> None:
 
 
 def _table(config: TrainConfig, about: Mapping[str, Any]) -> dict[str, Any]:
-    return {**_without_none(config._written_out()), "run": {"format_version": FORMAT_VERSION, **about}}
+    return {
+        **_without_none(config._written_out()),
+        "run": {"format_version": FORMAT_VERSION, **about},
+    }
 
 
 def _without_none(table: Mapping[str, Any]) -> dict[str, Any]:

@@ -25,7 +25,9 @@ from markscheme.trainer.speedups.packing import packed_log_probs
 from markscheme.trainer.token_stats import TokenStats
 from markscheme.trainer.trl_private import SUMMED_LOSSES, Batch, HookedTrainer, loss_mask
 
-_WRONG_WITH_STOP_STRINGS = tuple(f"completions/{kind}_terminated_length" for kind in ("mean", "min", "max"))
+_WRONG_WITH_STOP_STRINGS = tuple(
+    f"completions/{kind}_terminated_length" for kind in ("mean", "min", "max")
+)
 
 
 class Trainer(HookedTrainer):
@@ -71,7 +73,9 @@ class Trainer(HookedTrainer):
                 gradient_checkpointing_kwargs=self.args.gradient_checkpointing_kwargs,
             ) as model,
             self.accelerator.autocast(),
-            DistributedBackend(self.accelerator).summon_full_params(self.model_wrapped, recurse=False),
+            DistributedBackend(self.accelerator).summon_full_params(
+                self.model_wrapped, recurse=False
+            ),
         ):
             yield model
 
@@ -99,7 +103,9 @@ class Trainer(HookedTrainer):
         return {
             "prompt_ids": [list(rollout.prompt) for rollout in own],
             "completion_ids": [rollout.completion.ids for rollout in own],
-            "logprobs": [rollout.completion.log_probs for rollout in own] if self._comparable_log_probs() else None,
+            "logprobs": [rollout.completion.log_probs for rollout in own]
+            if self._comparable_log_probs()
+            else None,
             "env_mask": [env_mask(place) for place in places],
             "reward": [rewards[place] for place in places],
         }
@@ -114,7 +120,9 @@ class Trainer(HookedTrainer):
         advantages = [step.advantages[place] for place in step.batch]
         batch["advantages"] = batch["advantages"].new_tensor(own_share(advantages))
         self.replace_metrics(step.metrics(), dropped=_WRONG_WITH_STOP_STRINGS)
-        self.replace_logged_rows([step.rollouts[place].sample.prompt or "" for place in step.batch], advantages)
+        self.replace_logged_rows(
+            [step.rollouts[place].sample.prompt or "" for place in step.batch], advantages
+        )
 
     def compute_loss(self, model: Any, inputs: Batch, *_: Any, **__: Any) -> Any:
         # If this batch is being used again, an evaluation may have woken the engine since.
@@ -148,7 +156,12 @@ class Trainer(HookedTrainer):
         return loss
 
     def log_probs(
-        self, model: Any, ids: torch.Tensor, mask: torch.Tensor, width: int, stock: Callable[..., Any]
+        self,
+        model: Any,
+        ids: torch.Tensor,
+        mask: torch.Tensor,
+        width: int,
+        stock: Callable[..., Any],
     ) -> tuple[Any, Any, Any]:
         router_loss = None
         if self.splits_steps or self.passes.packed:
@@ -159,7 +172,12 @@ class Trainer(HookedTrainer):
         return log_probs, entropies, router_loss
 
     def _log_probs_in_passes(
-        self, model: Any, ids: torch.Tensor, mask: torch.Tensor, width: int, stock: Callable[..., Any]
+        self,
+        model: Any,
+        ids: torch.Tensor,
+        mask: torch.Tensor,
+        width: int,
+        stock: Callable[..., Any],
     ) -> tuple[torch.Tensor, torch.Tensor]:
         """Rows without a completion are not run."""
         rows = rows_of(ids, mask, width)
@@ -175,12 +193,16 @@ class Trainer(HookedTrainer):
         def run_packed(chosen: list[int]) -> Any:
             prompts, completions = zip(*(rows[row] for row in chosen), strict=True)
             with self.accelerator.autocast():
-                return packed_log_probs(model, self.accelerator.unwrap_model(model).get_decoder(), prompts, completions)
+                return packed_log_probs(
+                    model, self.accelerator.unwrap_model(model).get_decoder(), prompts, completions
+                )
 
         def run_padded(chosen: list[int]) -> Any:
             used = max(len(rows[row].completion) for row in chosen)
             used += -used % (self.pad_to_multiple_of or 1)
-            return stock(ids[chosen, : prompt_width + used], mask[chosen, : prompt_width + used], used)[:2]
+            return stock(
+                ids[chosen, : prompt_width + used], mask[chosen, : prompt_width + used], used
+            )[:2]
 
         # The loss asks for one pass.
         # The reference and the old policy, which need no gradient, ask for a whole step.

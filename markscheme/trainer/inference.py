@@ -46,7 +46,9 @@ class Trial:
     limit: int | None
 
 
-def sample_groups(preset: Preset, config: TrainConfig | None, rows: Sequence[Row], groups: int) -> Trial:
+def sample_groups(
+    preset: Preset, config: TrainConfig | None, rows: Sequence[Row], groups: int
+) -> Trial:
     """Unscored groups for a seeded choice of the rows."""
     with _set_up(preset, config) as setup:
         problems = setup.problems(rows, "training", groups)
@@ -127,7 +129,9 @@ def _set_up(preset: Preset, given: TrainConfig | None) -> Iterator["Setup"]:
     # process alone.
     if launched_sharded():
         raise UsageError("FSDP and DeepSpeed are only for training; launch this without them")
-    unsharded = {key: value for key, value in config.trl.items() if key not in ("fsdp", "deepspeed")}
+    unsharded = {
+        key: value for key, value in config.trl.items() if key not in ("fsdp", "deepspeed")
+    }
     config = config.model_copy(update={"trl": unsharded})
 
     with tempfile.TemporaryDirectory(prefix="markscheme-") as scratch:

@@ -58,8 +58,12 @@ class Shape:
         experts = size("num_local_experts", size("num_experts", size("n_routed_experts", 1)))
         attention = hidden * (2 * queries + 2 * keys)
         feed_forward = hidden * 3 * experts * size("moe_intermediate_size", inner)
-        embeddings = config.vocab_size * hidden * (1 if getattr(config, "tie_word_embeddings", False) else 2)
-        return cls(layers, hidden, inner, queries, keys, layers * (attention + feed_forward) + embeddings)
+        embeddings = (
+            config.vocab_size * hidden * (1 if getattr(config, "tie_word_embeddings", False) else 2)
+        )
+        return cls(
+            layers, hidden, inner, queries, keys, layers * (attention + feed_forward) + embeddings
+        )
 
     def pass_bytes(self, checkpointing: bool) -> int:
         """What the backward pass keeps for a token, counted in float32."""
@@ -73,9 +77,13 @@ class Shape:
         return self.layers * 2 * 4 * self.keys
 
 
-def plan_budget(config: TrainConfig, arguments: Any, shape: Shape, *, use_vllm: bool, training: bool) -> Budget:
+def plan_budget(
+    config: TrainConfig, arguments: Any, shape: Shape, *, use_vllm: bool, training: bool
+) -> Budget:
     """Call it in every process, before the model loads."""
-    checkpointing = arguments.gradient_checkpointing or getattr(arguments, "activation_checkpointing", False)
+    checkpointing = arguments.gradient_checkpointing or getattr(
+        arguments, "activation_checkpointing", False
+    )
     token_bytes = shape.pass_bytes(bool(checkpointing))
     free = _free_bytes(config, arguments, use_vllm)
     needed = _model_bytes(config, arguments, shape, training)
@@ -92,8 +100,10 @@ def plan_budget(config: TrainConfig, arguments: Any, shape: Shape, *, use_vllm: 
     shortfall = None
     if training and needed > free and not is_sharded(config):
         shortfall = (
-            f"Training this model takes about {needed / 1e9:.0f} GB before any tokens, and {max(0, free) / 1e9:.0f} GB "
-            "are free. LoRA or FSDP takes less, and vllm.sleep or a lower vllm.gpu_memory_utilization frees more."
+            f"Training this model takes about {needed / 1e9:.0f} GB before any tokens, "
+            f"and {max(0, free) / 1e9:.0f} GB "
+            "are free. LoRA or FSDP takes less, "
+            "and vllm.sleep or a lower vllm.gpu_memory_utilization frees more."
         )
     return Budget(tokens, tokens * token_bytes // shape.cache_bytes(), shortfall)
 
@@ -117,7 +127,9 @@ def _model_bytes(config: TrainConfig, arguments: Any, shape: Shape, training: bo
             copies += 1  # the reference model
         if arguments.world_size > 1:
             copies += 1  # DDP's buckets
-    weight_bytes = 4 if (arguments.model_init_kwargs or {}).get("dtype", "float32") == "float32" else 2
+    weight_bytes = (
+        4 if (arguments.model_init_kwargs or {}).get("dtype", "float32") == "float32" else 2
+    )
     autocast_copy = 2 if weight_bytes == 4 and not arguments.use_cpu else 0
     whole = shape.parameters * (copies * weight_bytes + autocast_copy)
     if is_sharded(config):
@@ -132,7 +144,9 @@ def peak_memory_gb(cpu: bool) -> float:
     On a GPU that is of torch's tensors since the last call, and on a CPU since the start.
     """
     if cpu:
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
+            1 if sys.platform == "darwin" else 1024
+        )
     else:
         peak = torch.cuda.max_memory_allocated()
         torch.cuda.reset_peak_memory_stats()
@@ -149,7 +163,9 @@ def is_out_of_memory(error: BaseException) -> bool:
     return any(sign in str(error) for sign in signs)
 
 
-def what_to_lower(config: TrainConfig, budget: Budget, longest: int, *, use_vllm: bool, generating: bool) -> str:
+def what_to_lower(
+    config: TrainConfig, budget: Budget, longest: int, *, use_vllm: bool, generating: bool
+) -> str:
     """The advice after running out of memory.
 
     Args:
@@ -160,12 +176,16 @@ def what_to_lower(config: TrainConfig, budget: Budget, longest: int, *, use_vllm
     if use_vllm and generating:
         return "Lower vllm.gpu_memory_utilization, since vLLM doesn't fit beside the rest."
     half = max(1, budget.pass_tokens // 2)
-    advice = [f"Lower micro_batch_tokens from {budget.pass_tokens}, as with --set micro_batch_tokens={half}."]
+    advice = [
+        f"Lower micro_batch_tokens from {budget.pass_tokens}, "
+        f"as with --set micro_batch_tokens={half}."
+    ]
     if use_vllm and not config.vllm.server_url and not config.vllm.sleep:
         advice.append("vllm.sleep = true, or a lower vllm.gpu_memory_utilization, also makes room.")
     if longest > (budget.wave_tokens // 2 if generating else half):
         advice.append(
-            f"A sample, of up to {longest} tokens, is never split. If one alone doesn't fit, that takes a new run "
+            f"A sample, of up to {longest} tokens, is never split. If one alone doesn't fit, "
+            "that takes a new run "
             "with LoRA or a lower sampling.max_tokens."
         )
     return " ".join(advice)

@@ -15,7 +15,9 @@ def final_model(name: str) -> str:
     if Path(name, "final", "config.json").exists():
         return str(Path(name, "final"))
     if Path(name, "rollouts.jsonl").exists():
-        raise UsageError(f"the run in {name} has no final model yet; give one of its checkpoint folders")
+        raise UsageError(
+            f"the run in {name} has no final model yet; give one of its checkpoint folders"
+        )
     return name
 
 

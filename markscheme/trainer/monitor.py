@@ -61,7 +61,9 @@ class Monitor(TrainerCallback):  # type: ignore[misc]
         state.save_steps = config.save_every  # a checkpoint brings back the old value
         # A marker from before `resample` has no count, and each of its batches was one round.
         one_round_each = math.ceil(step / updates_a_batch(config)) * config.prompts_per_step
-        self.trainer.rollouts.seek(from_first(self.folder.marker).get("prompts_drawn", one_round_each))
+        self.trainer.rollouts.seek(
+            from_first(self.folder.marker).get("prompts_drawn", one_round_each)
+        )
 
         self.evaluations = from_first(self._stored_evaluations)
         # On resuming, this is the evaluation that an interruption cut short.
@@ -100,7 +102,9 @@ class Monitor(TrainerCallback):  # type: ignore[misc]
             self._evaluate(step)
             self._choose_best([self.best or step, step])
         if self._interrupted():
-            self.stopped = KeyboardInterrupt(f"Saved step {step} in {self.folder.path}. Carry on with --resume.")
+            self.stopped = KeyboardInterrupt(
+                f"Saved step {step} in {self.folder.path}. Carry on with --resume."
+            )
         if self.stopped or self.best == step:
             control.should_save = True
         if self.stopped:
@@ -112,7 +116,9 @@ class Monitor(TrainerCallback):  # type: ignore[misc]
         # Before the step is saved, so that no good checkpoint makes way for it.
         # fp16 skips such steps by itself.
         if not math.isfinite(logs.get("grad_norm") or 0) and not args.fp16:
-            raise RunError(f"Training diverged at step {state.global_step}: the gradient is not finite.")
+            raise RunError(
+                f"Training diverged at step {state.global_step}: the gradient is not finite."
+            )
         metrics = {"step": state.global_step, **logs, **self.figures}
         if "mismatch" in logs:
             self._warn_of_mismatch(logs["mismatch"], logs["mismatch/sequence_weight"])
@@ -123,31 +129,44 @@ class Monitor(TrainerCallback):  # type: ignore[misc]
         self.trainer.accelerator.wait_for_everyone()
         if self.writer:
             drawn = self.trainer.rollouts.prompts_drawn
-            self.folder.mark_whole(state.global_step, self.config.keep_checkpoints, prompts_drawn=drawn, best=self.best)
+            self.folder.mark_whole(
+                state.global_step, self.config.keep_checkpoints, prompts_drawn=drawn, best=self.best
+            )
 
     def _note_costs(self, cpu: bool) -> None:
         if not cpu:
             torch.cuda.synchronize()  # or the optimiser's time would count towards the next step
         total = time.perf_counter() - self.started
-        parts = {f"seconds/{phase}": self.sampler.seconds[phase] for phase in ("generate", "sync", "score")}
-        costs = {**parts, "seconds/update": total - sum(parts.values()), "peak_memory_gb": peak_memory_gb(cpu)}
+        parts = {
+            f"seconds/{phase}": self.sampler.seconds[phase]
+            for phase in ("generate", "sync", "score")
+        }
+        costs = {
+            **parts,
+            "seconds/update": total - sum(parts.values()),
+            "peak_memory_gb": peak_memory_gb(cpu),
+        }
         self.trainer.replace_metrics({"seconds": total, **costs})
 
     def _warn_of_mismatch(self, mismatch: float, sequence_weight: float) -> None:
         if mismatch > _LARGE_MISMATCH and "mismatch" not in self._warned:
             self._warned.add("mismatch")
             announce(
-                f"Warning: the mismatch between vLLM's log-probabilities and the trainer's is {mismatch:.2f} a token, "
-                "which is more than rounding explains. Check vLLM's dtype, its quantisation and its weights."
+                "Warning: the mismatch between vLLM's log-probabilities and the trainer's is "
+                f"{mismatch:.2f} a token, "
+                "which is more than rounding explains. Check vLLM's dtype, "
+                "its quantisation and its weights."
             )
         trainer = self.trainer
         by_sequence = (
-            trainer.vllm_importance_sampling_correction and "sequence" in trainer.vllm_importance_sampling_mode
+            trainer.vllm_importance_sampling_correction
+            and "sequence" in trainer.vllm_importance_sampling_mode
         )
         if by_sequence and sequence_weight < 0.5 and "weight" not in self._warned:
             self._warned.add("weight")
             announce(
-                f"Warning: the importance correction leaves completions {sequence_weight:.0%} of their weight. "
+                f"Warning: the importance correction leaves completions {sequence_weight:.0%} of "
+                "their weight. "
                 "With vllm.importance_mode = 'token_truncate', that doesn't depend on their length."
             )
 
@@ -159,7 +178,9 @@ class Monitor(TrainerCallback):  # type: ignore[misc]
         """Of equals, the earliest."""
         if self.config.keep_best:
             evaluated = [step for step in steps if step in self.evaluations]
-            self.best = max(evaluated, key=lambda step: merit(self.evaluations[step], self.config), default=None)
+            self.best = max(
+                evaluated, key=lambda step: merit(self.evaluations[step], self.config), default=None
+            )
 
     def _append(self, log: str, records: Sequence[Mapping[str, Any]]) -> None:
         if self.writer:
@@ -169,7 +190,9 @@ class Monitor(TrainerCallback):  # type: ignore[misc]
         return any(gather([self.signalled.is_set()]))
 
     def _evaluation_due(self, step: int) -> bool:
-        return step in (0, self.config.steps) or (self.config.eval_every > 0 and step % self.config.eval_every == 0)
+        return step in (0, self.config.steps) or (
+            self.config.eval_every > 0 and step % self.config.eval_every == 0
+        )
 
     def _evaluate(self, step: int) -> None:
         records = []
@@ -180,7 +203,9 @@ class Monitor(TrainerCallback):  # type: ignore[misc]
         self._append("eval.jsonl", records)
         self.evaluations[step] = figures = measure(records)
         self.figures = {f"eval/{name}": value for name, value in figures.items()}
-        self.trainer.report({f"eval_{name}": value for name, value in figures.items() if value is not None})
+        self.trainer.report(
+            {f"eval_{name}": value for name, value in figures.items() if value is not None}
+        )
         announce(f"Held out at step {step}: {describe(figures)}")
 
 
@@ -193,9 +218,21 @@ def _progress(metrics: Mapping[str, Any], config: TrainConfig) -> str:
         "flat_groups/all_wrong": "all wrong {:.0%})",
         "truncated": "truncated {:.0%}",
         "error_rate": "errors {:.0%}",
-        **({"rounds": "rounds {:.0f}", "groups_kept": "groups kept {:.0f}"} if config.resample else {}),
+        **(
+            {"rounds": "rounds {:.0f}", "groups_kept": "groups kept {:.0f}"}
+            if config.resample
+            else {}
+        ),
         "mismatch": "mismatch {:.3f}",
         "seconds": "{:.1f} s",
     }
-    shown = [text.format(metrics[name]) for name, text in formats.items() if metrics.get(name) is not None]
-    return "  ".join([f"step {metrics['step']}/{config.steps}", *shown]).replace("  (", " (").replace(",  ", ", ")
+    shown = [
+        text.format(metrics[name])
+        for name, text in formats.items()
+        if metrics.get(name) is not None
+    ]
+    return (
+        "  ".join([f"step {metrics['step']}/{config.steps}", *shown])
+        .replace("  (", " (")
+        .replace(",  ", ", ")
+    )

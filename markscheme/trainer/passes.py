@@ -61,7 +61,9 @@ class Passes:
         distinct = longest = 0
         for number in order:
             current = passes[-1] if passes else []
-            shared = len(commonprefix([sequences[current[-1]], sequences[number]])) if current else 0
+            shared = (
+                len(commonprefix([sequences[current[-1]], sequences[number]])) if current else 0
+            )
             distinct += lengths[number] - shared
             longest = max(longest, lengths[number])
             padded = (len(current) + 1) * longest
@@ -77,7 +79,9 @@ class Passes:
         """The `busy` rows as TRL's batches, of which there is always at least one."""
         ids = torch.cat([batch["prompt_ids"], batch["completion_ids"]], dim=1)
         mask = torch.cat([batch["prompt_mask"], batch["completion_mask"] * busy[:, None]], dim=1)
-        passes = self.fill(rows_of(ids, mask, batch["completion_ids"].size(1)), batch["prompt_ids"].size(1))
+        passes = self.fill(
+            rows_of(ids, mask, batch["completion_ids"].size(1)), batch["prompt_ids"].size(1)
+        )
 
         # TRL's loss gathers a figure for each row,
         # so all processes need the same passes with as many rows in each.

@@ -63,7 +63,9 @@ def updates_a_batch(config: TrainConfig) -> int:
     return reuses if isinstance(reuses, int) and reuses > 0 else 1
 
 
-def render(row: Row, tokenizer: Any, config: TrainConfig, examples: Sequence[tuple[str, str]]) -> Problem:
+def render(
+    row: Row, tokenizer: Any, config: TrainConfig, examples: Sequence[tuple[str, str]]
+) -> Problem:
     """The row's prompt after the system prompt and the examples, each a question and its answer."""
     messages = _messages(row["prompt"], config.system_prompt, examples)
     prefilled = messages[-1]["role"] == "assistant"  # the model carries on from that text
@@ -114,6 +116,7 @@ def prompt_limit(config: TrainConfig, context: int | None) -> int | None:
         table = "sampling" if new_tokens == config.sampling.max_tokens else "eval_sampling"
         prompt = f"max_prompt_tokens ({asked})" if asked else "a prompt"
         raise UsageError(
-            f"the model's context of {context} tokens can't hold {table}.max_tokens ({new_tokens}) and {prompt}"
+            f"the model's context of {context} tokens can't hold {table}.max_tokens "
+            f"({new_tokens}) and {prompt}"
         )
     return asked or room

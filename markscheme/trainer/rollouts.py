@@ -65,7 +65,9 @@ class Step:
         given = dict(zip(self.batch, advantages, strict=True))
         teaching = [group for group in self.kept if self.tokens_to_learn(group)]
         self.advantages = dict.fromkeys(range(len(self.rollouts)), 0.0)
-        self.advantages |= {place: given[place] for group in teaching for place in self.places(group)}
+        self.advantages |= {
+            place: given[place] for group in teaching for place in self.places(group)
+        }
 
     def records(self) -> list[Record]:
         records = []
@@ -84,7 +86,9 @@ class Step:
         """
         metrics = batch_metrics(self.samples, self.scores)
         lengths = [len(rollout.completion.ids) for rollout in self.rollouts]
-        rewards = [reward for reward in training_rewards(self.samples, self.scores) if reward is not None]
+        rewards = [
+            reward for reward in training_rewards(self.samples, self.scores) if reward is not None
+        ]
         if len(rewards) > 1:
             metrics |= {"reward": fmean(rewards), "reward_std": stdev(rewards)}
         return metrics | {
@@ -121,7 +125,9 @@ class Rollouts:
             step.rollouts += self.sampler.rollouts(
                 Draw(problems, config.group_size, config.sampling, str(number), groups.start)
             )
-            step.kept += [group for group in groups if not config.resample or can_teach(step.scores_of(group))]
+            step.kept += [
+                group for group in groups if not config.resample or can_teach(step.scores_of(group))
+            ]
             step.rounds += 1
             self.prompts_drawn += wanted
         del step.kept[wanted:]

@@ -46,7 +46,9 @@ def run(
     config = with_steps(config, len(problems))
     folder.check_steps(config.steps)
     if config.keep_best and not config.eval_every:
-        announce("Warning: keep_best has only the last step to choose from, unless eval_every is set.")
+        announce(
+            "Warning: keep_best has only the last step to choose from, unless eval_every is set."
+        )
     if config.checks:
         _check_first(preset, config, rows, held_out, setup.tokenizer)
 
@@ -57,7 +59,9 @@ def run(
     with folder.writing(config, about) if is_writer else nullcontext():
         step = from_first(folder.last_step)
         resumed = f", from step {step}" if step else ""
-        announce(f"Training {config.model} on {len(problems)} prompts, into {folder.path}{resumed}.")
+        announce(
+            f"Training {config.model} on {len(problems)} prompts, into {folder.path}{resumed}."
+        )
         monitor = Monitor(trainer, held_out_problems, folder)
         trainer.remove_callback(PrinterCallback)
         trainer.add_callback(monitor)
@@ -77,7 +81,9 @@ def run(
     return summary
 
 
-def _summary(setup: Setup, trainer: "Trainer", monitor: Monitor, folder: RunFolder) -> dict[str, Any]:
+def _summary(
+    setup: Setup, trainer: "Trainer", monitor: Monitor, folder: RunFolder
+) -> dict[str, Any]:
     config = trainer.settings
     summary = {
         "format_version": FORMAT_VERSION,
@@ -120,10 +126,16 @@ def _explaining_failures(trainer: "Trainer") -> Iterator[None]:
 
 
 def _check_first(
-    preset: Preset, config: TrainConfig, rows: Sequence[Row], held_out: Sequence[Row], tokenizer: Any
+    preset: Preset,
+    config: TrainConfig,
+    rows: Sequence[Row],
+    held_out: Sequence[Row],
+    tokenizer: Any,
 ) -> None:
     def count_tokens(texts: Sequence[str]) -> list[int]:
-        return [len(tokenizer.encode(text, add_special_tokens=False, verbose=False)) for text in texts]
+        return [
+            len(tokenizer.encode(text, add_special_tokens=False, verbose=False)) for text in texts
+        ]
 
     max_tokens = config.sampling.max_tokens
     findings = from_first(lambda: preflight(preset.suite, rows, held_out, max_tokens, count_tokens))
@@ -131,7 +143,8 @@ def _check_first(
         announce(str(finding))
     if reason_to_stop(findings, config.max_error_rate):
         raise RunError(
-            "the suite fails on most gold answers, so training did not start; checks = false starts it anyway"
+            "the suite fails on most gold answers, so training did not start; "
+            "checks = false starts it anyway"
         )
 
 

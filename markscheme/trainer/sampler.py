@@ -59,7 +59,9 @@ class Sampler:
         written = self.generate(draw, early.offer if self.scores_early else None)
         with self._timed("score"):
             taken = set(gather(early.stop()))
-            rest = {place: sample for place, (_, sample) in enumerate(written) if place not in taken}
+            rest = {
+                place: sample for place, (_, sample) in enumerate(written) if place not in taken
+            }
             scores = dict(zip(rest, score_together(self.suite, list(rest.values())), strict=True))
             scores.update(gather(list(early.scores().items())))
         return [
@@ -77,7 +79,12 @@ class Sampler:
         first_seed = random.Random(f"{base} {draw.name}").getrandbits(48) + draw.first_group * size
         prompts = [problem.ids for problem in draw.problems for _ in range(size)]
         requests = [Request(prompt, seed) for seed, prompt in enumerate(prompts, first_seed)]
-        decoder = Decoder(self.tokenizer, end_ids=self.end_ids, stop=sampling.stop, stop_ids=sampling.stop_token_ids)
+        decoder = Decoder(
+            self.tokenizer,
+            end_ids=self.end_ids,
+            stop=sampling.stop,
+            stop_ids=sampling.stop_token_ids,
+        )
 
         with self._timed("sync"):
             self.engine.wake()
@@ -88,7 +95,9 @@ class Sampler:
                 number = place // size
                 problem = draw.problems[number]
                 group = f"{draw.name}-{draw.first_group + number}"
-                sample = decoder.sample(completion.ids, prompt=problem.prompt, row=problem.row, group=group)
+                sample = decoder.sample(
+                    completion.ids, prompt=problem.prompt, row=problem.row, group=group
+                )
                 written[place] = completion, sample
                 groups[number][place] = sample
                 if on_group and len(groups[number]) == size:

@@ -61,7 +61,9 @@ class Setup:
     def plan_memory(self, *, training: bool) -> Budget:
         """How many tokens fit on the device at once. Every process must call it."""
         shape = Shape.of(self.text_config)
-        self.budget = plan_budget(self.config, self.arguments, shape, use_vllm=self.choice.vllm, training=training)
+        self.budget = plan_budget(
+            self.config, self.arguments, shape, use_vllm=self.choice.vllm, training=training
+        )
         if self.budget.shortfall:
             announce(f"Warning: {self.budget.shortfall}")
         return self.budget
@@ -76,7 +78,11 @@ class Setup:
                 raise
             generating = sampler.phase is not None
             advice = what_to_lower(
-                self.config, self.budget, self.longest, use_vllm=self.choice.vllm, generating=generating
+                self.config,
+                self.budget,
+                self.longest,
+                use_vllm=self.choice.vllm,
+                generating=generating,
             )
             raise RunError(f"Out of memory: {error}\n{advice} {then}".strip()) from error
 
@@ -85,12 +91,18 @@ class Setup:
 
         model = self.config.model
         try:
-            problems = [render(row, self.tokenizer, self.config, self.preset.examples) for row in rows]
+            problems = [
+                render(row, self.tokenizer, self.config, self.preset.examples) for row in rows
+            ]
         except TemplateError as error:
-            raise UsageError(f"the chat template of {model} refuses a {kind} prompt: {error}") from None
+            raise UsageError(
+                f"the chat template of {model} refuses a {kind} prompt: {error}"
+            ) from None
         for problem in problems:
             if not problem.ids:  # as from a folder without tokenizer files
-                raise UsageError(f"the tokenizer of {model} finds no tokens in {problem.prompt!r:.80}")
+                raise UsageError(
+                    f"the tokenizer of {model} finds no tokens in {problem.prompt!r:.80}"
+                )
         return problems
 
     def _short_enough(self, problems: list[Problem], kind: str) -> list[Problem]:

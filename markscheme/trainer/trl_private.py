@@ -46,7 +46,12 @@ class HookedTrainer(GRPOTrainer):  # type: ignore[misc]
         raise NotImplementedError
 
     def log_probs(
-        self, model: Any, ids: torch.Tensor, mask: torch.Tensor, width: int, stock: Callable[..., Any]
+        self,
+        model: Any,
+        ids: torch.Tensor,
+        mask: torch.Tensor,
+        width: int,
+        stock: Callable[..., Any],
     ) -> tuple[Any, Any, Any]:
         """As `stock`: the last `width` tokens' log-probabilities and entropies, a router's loss."""
         raise NotImplementedError
@@ -80,7 +85,12 @@ class HookedTrainer(GRPOTrainer):  # type: ignore[misc]
         return batch
 
     def _get_per_token_logps_and_entropies(
-        self, model: Any, input_ids: torch.Tensor, attention_mask: torch.Tensor, logits_to_keep: int, **options: Any
+        self,
+        model: Any,
+        input_ids: torch.Tensor,
+        attention_mask: torch.Tensor,
+        logits_to_keep: int,
+        **options: Any,
     ) -> tuple[Any, Any, Any]:
         stock = partial(super()._get_per_token_logps_and_entropies, model, **options)
         return self.log_probs(model, input_ids, attention_mask, logits_to_keep, stock)

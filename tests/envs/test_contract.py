@@ -122,6 +122,20 @@ def test_a_case_builds_its_namesake_and_tells_good_from_bad(case, env, scorer, s
         assert good.terms.get("env", good).correct is None
 
 
+def test_what_it_says_about_itself_is_true(case, env):
+    def passes(answer):
+        return env.score(Sample(ReplyFormat().write(answer), row=case.row)).correct
+
+    env.start()
+    assert env.fault(case.row) is None
+    assert all(map(passes, env.references(case.row)))
+    assert not any(map(passes, env.cheats(case.row).values()))
+    for names in env.columns:
+        assert case.row.keys() & ({names} if isinstance(names, str) else set(names))
+    assert bool(env.columns) == env.verifier
+    env.close()
+
+
 def test_a_batch_is_its_groups_scored_alone_in_any_order(env, scorer, samples):
     scores = scorer.score_batch(samples)
     assert scorer.score_batch(samples[::-1]) == scores[::-1]

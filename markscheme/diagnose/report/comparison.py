@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
+from markscheme.core.lifecycle import Lifecycle
+from markscheme.core.row import reward_row
 from markscheme.core.score import Score
 from markscheme.core.suite import Suite
 from markscheme.core.text import clip
@@ -57,10 +59,15 @@ class Comparison:
         return changed
 
 
-def score_again(suite: Suite, groups: Sequence[Group]) -> list[list[Score]]:
+def score_again(suite: Suite, envs: Lifecycle, groups: Sequence[Group]) -> list[list[Score]]:
     """Each group's scores under another suite, which gets them all as one batch."""
     # Ids are replaced, since one may come back in a later step.
-    samples = [replace(sample, group=number) for number, group in enumerate(groups) for sample in group.samples]
+    samples = [
+        replace(sample, row=reward_row(sample.row, sample.prompt), group=number)
+        for number, group in enumerate(groups)
+        for sample in group.samples
+    ]
+    envs.start(sample.row for sample in samples)
     scores = iter(suite.score_batch(samples))
     return [list(islice(scores, len(group.samples))) for group in groups]
 

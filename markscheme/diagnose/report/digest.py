@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from markscheme.config import read_toml
 from markscheme.core.errors import UsageError
+from markscheme.core.lifecycle import Lifecycle
 from markscheme.core.score import Score
 from markscheme.data.files import file_rows
 from markscheme.data.json_rows import CutShort
@@ -101,9 +102,11 @@ def read_digest(path: Path, against: Preset | None = None) -> Digest:
     groups = read_groups(records)
     if against:
         digest.comparison = Comparison(against.name)
-        for batch in in_batches(groups):
-            for group, rescored in zip(batch, score_again(against.suite, batch), strict=True):
-                digest.add(group, rescored)
+        with Lifecycle(against.suite) as envs:
+            for batch in in_batches(groups):
+                rescored = score_again(against.suite, envs, batch)
+                for group, scores in zip(batch, rescored, strict=True):
+                    digest.add(group, scores)
     else:
         for group in groups:
             digest.add(group)

@@ -62,7 +62,9 @@ class Excerpts:
         self._random = random.Random(0)
         self._pools = {label: _Pool(budget) for label, budget in _BUDGETS.items()}
 
-    def offer(self, number: int, group: Group, labels: Sequence[str], rescored: Sequence[Score] | None) -> None:
+    def offer(
+        self, number: int, group: Group, labels: Sequence[str], rescored: Sequence[Score] | None
+    ) -> None:
         """Perhaps keep a group. `number` is its place in the run."""
         draw = self._random.random()
         pools = [self._pools[label] for label in ("any", *labels) if label in self._pools]
@@ -74,7 +76,9 @@ class Excerpts:
 
     def kept(self) -> list[str]:
         """Each group's JSON, in the run's order."""
-        texts = {entry.number: entry.text for pool in self._pools.values() for entry in pool.entries}
+        texts = {
+            entry.number: entry.text for pool in self._pools.values() for entry in pool.entries
+        }
         return [texts[number] for number in sorted(texts)]
 
 
@@ -100,7 +104,9 @@ def _rounded(value: Any) -> Any:
     return value
 
 
-def _excerpt(group: Group, labels: Sequence[str], rescored: Sequence[Score] | None) -> dict[str, Any]:
+def _excerpt(
+    group: Group, labels: Sequence[str], rescored: Sequence[Score] | None
+) -> dict[str, Any]:
     """One group, as `page/groups.js` reads it."""
     advantages = group.advantages()
     samples = []

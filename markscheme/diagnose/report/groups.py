@@ -77,4 +77,6 @@ def in_batches(groups: Iterable[Group]) -> Iterator[list[Group]]:
 
 def _check_sound(score: Score) -> None:
     if not math.isfinite(score.value or 0) or score.correct not in (True, False, None):
-        raise UsageError("a record is damaged: its reward is not finite, or its `correct` is not true or false")
+        raise UsageError(
+            "a record is damaged: its reward is not finite, or its `correct` is not true or false"
+        )

@@ -92,7 +92,10 @@ def _vllm_obstacle(config: TrainConfig) -> str | None:
     defaults = {"VLLM_LOGGING_LEVEL": "WARNING", "VLLM_LOGGING_STREAM": "ext://sys.stderr"}
     if on_cpu(config):
         # Otherwise vLLM takes the training process down to one thread, and pins that to a core.
-        defaults |= {"OMP_NUM_THREADS": str(torch.get_num_threads()), "VLLM_CPU_OMP_THREADS_BIND": "nobind"}
+        defaults |= {
+            "OMP_NUM_THREADS": str(torch.get_num_threads()),
+            "VLLM_CPU_OMP_THREADS_BIND": "nobind",
+        }
     for name, value in defaults.items():
         os.environ.setdefault(name, value)
     try:
@@ -129,4 +132,7 @@ def reshaping(sampling: Sampling) -> list[str]:
     """The settings under which vLLM's log-probabilities are no longer the model's."""
     plain = {"max_tokens", "temperature", "stop", "stop_token_ids", "seed", "vllm"}
     changed = sampling.model_dump(exclude=plain, exclude_defaults=True)
-    return [*(f"sampling.{key}" for key in changed), *(f"sampling.vllm.{key}" for key in sampling.vllm)]
+    return [
+        *(f"sampling.{key}" for key in changed),
+        *(f"sampling.vllm.{key}" for key in sampling.vllm),
+    ]

@@ -25,7 +25,9 @@ class Engine(ABC):
     """Every process calls each method, with the same arguments."""
 
     @abstractmethod
-    def generate(self, requests: Sequence[Request], size: int, sampling: Sampling) -> Iterator[tuple[int, Completion]]:
+    def generate(
+        self, requests: Sequence[Request], size: int, sampling: Sampling
+    ) -> Iterator[tuple[int, Completion]]:
         """This process's completions as they finish, each with its place in `requests`.
 
         Args:

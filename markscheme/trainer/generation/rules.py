@@ -16,7 +16,9 @@ from markscheme.trainer.prompts import Tokens
 def left_padded(rows: Sequence[Sequence[int]], device: Any) -> tuple[torch.Tensor, torch.Tensor]:
     """The rows as one tensor, and the mask of their real tokens."""
     tensors = [torch.tensor(row, dtype=torch.long) for row in rows]
-    ids = torch.nn.utils.rnn.pad_sequence(tensors, batch_first=True, padding_value=-1, padding_side="left").to(device)
+    ids = torch.nn.utils.rnn.pad_sequence(
+        tensors, batch_first=True, padding_value=-1, padding_side="left"
+    ).to(device)
     return ids.clamp(min=0), (ids >= 0).long()
 
 
@@ -28,7 +30,9 @@ class Rules:
     decoder: Decoder
     end_ids: list[int]
 
-    def shape(self, logits: torch.Tensor, prompts: Sequence[Tokens], written: torch.Tensor) -> torch.Tensor:
+    def shape(
+        self, logits: torch.Tensor, prompts: Sequence[Tokens], written: torch.Tensor
+    ) -> torch.Tensor:
         """The logits after the penalties, the temperature and the filters."""
         sampling = self.sampling
         logits = logits.to(torch.float32, copy=True)
@@ -43,13 +47,19 @@ class Rules:
             values = logits.gather(1, seen)
             logits.scatter_(1, seen, torch.where(values > 0, values / penalty, values * penalty))
         if sampling.presence_penalty or sampling.frequency_penalty:
-            counts = torch.zeros_like(logits).scatter_add_(1, written, torch.ones_like(written, dtype=logits.dtype))
-            logits -= sampling.frequency_penalty * counts + sampling.presence_penalty * counts.sign()
+            counts = torch.zeros_like(logits).scatter_add_(
+                1, written, torch.ones_like(written, dtype=logits.dtype)
+            )
+            logits -= (
+                sampling.frequency_penalty * counts + sampling.presence_penalty * counts.sign()
+            )
         if sampling.temperature == 0:
             return logits
         logits /= sampling.temperature
         if sampling.min_p:
-            logits.masked_fill_((logits - logits.amax(dim=1, keepdim=True)).exp() < sampling.min_p, -torch.inf)
+            logits.masked_fill_(
+                (logits - logits.amax(dim=1, keepdim=True)).exp() < sampling.min_p, -torch.inf
+            )
         if sampling.top_k:
             logits = TopKLogitsWarper(sampling.top_k)(written, logits)
         if sampling.top_p < 1:
@@ -60,5 +70,8 @@ class Rules:
         return (
             completion[-1] in self.end_ids
             or len(completion) >= self.sampling.max_tokens
-            or (len(completion) > self.sampling.min_tokens and self.decoder.overhang(completion) is not None)
+            or (
+                len(completion) > self.sampling.min_tokens
+                and self.decoder.overhang(completion) is not None
+            )
         )

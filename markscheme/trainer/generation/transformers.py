@@ -27,7 +27,9 @@ class TransformersEngine(Engine):
     """The most tokens whose keys and values are held at once."""
     shares: bool
 
-    def generate(self, requests: Sequence[Request], size: int, sampling: Sampling) -> Iterator[tuple[int, Completion]]:
+    def generate(
+        self, requests: Sequence[Request], size: int, sampling: Sampling
+    ) -> Iterator[tuple[int, Completion]]:
         decoder = Decoder(self.tokenizer, stop=sampling.stop)
         rules = Rules(sampling, decoder, [*self.end_ids, *sampling.stop_token_ids])
         generate = generate_shared if self.shares and not sampling.transformers else generate_stock
@@ -51,7 +53,9 @@ class TransformersEngine(Engine):
                         yield places[row], Completion(ids)
 
 
-def generate_stock(model: Any, requests: Sequence[Request], rules: Rules) -> Iterator[tuple[int, list[int]]]:
+def generate_stock(
+    model: Any, requests: Sequence[Request], rules: Rules
+) -> Iterator[tuple[int, list[int]]]:
     """The model's own `generate`, for any architecture and for native options."""
     prompts = [request.prompt for request in requests]
     ids, mask = left_padded(prompts, model.device)
@@ -59,10 +63,14 @@ def generate_stock(model: Any, requests: Sequence[Request], rules: Rules) -> Ite
 
     def shape(sequences: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
         beams = len(sequences) // len(prompts)
-        return rules.shape(logits, [prompt for prompt in prompts for _ in range(beams)], sequences[:, start:])
+        return rules.shape(
+            logits, [prompt for prompt in prompts for _ in range(beams)], sequences[:, start:]
+        )
 
     def ends(sequences: torch.Tensor, scores: object, **_: object) -> torch.Tensor:
-        return torch.tensor([rules.ends(row) for row in sequences[:, start:].tolist()], device=ids.device)
+        return torch.tensor(
+            [rules.ends(row) for row in sequences[:, start:].tolist()], device=ids.device
+        )
 
     settings = GenerationConfig(
         **{

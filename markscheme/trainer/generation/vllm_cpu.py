@@ -4,7 +4,12 @@ from typing import Any
 
 WORKER_EXTENSION = "markscheme.trainer.vllm_engine.CpuWorker"
 # Compiling takes a minute, and the default block of 128 tokens gives short prompts no cache hits.
-CPU_OPTIONS = {"enforce_eager": True, "dtype": "float32", "block_size": 32, "worker_extension_cls": WORKER_EXTENSION}
+CPU_OPTIONS = {
+    "enforce_eager": True,
+    "dtype": "float32",
+    "block_size": 32,
+    "worker_extension_cls": WORKER_EXTENSION,
+}
 
 
 class CpuWorker:

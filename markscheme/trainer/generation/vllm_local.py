@@ -31,7 +31,9 @@ class LocalVllm(Engine):
 
     _started: ClassVar[list[Any]] = []
 
-    def __init__(self, config: TrainConfig, arguments: Any, end_ids: list[int], weights: Weights | None) -> None:
+    def __init__(
+        self, config: TrainConfig, arguments: Any, end_ids: list[int], weights: Weights | None
+    ) -> None:
         self.end_ids = end_ids
         self.weights = weights
         self.cpu = arguments.use_cpu
@@ -79,7 +81,9 @@ class LocalVllm(Engine):
             self.llm.sleep(level=2)  # drops the weights too, which the update is about to replace
         self.awake = False
 
-    def generate(self, requests: Sequence[Request], size: int, sampling: Sampling) -> Iterator[tuple[int, Completion]]:
+    def generate(
+        self, requests: Sequence[Request], size: int, sampling: Sampling
+    ) -> Iterator[tuple[int, Completion]]:
         parameters = vllm_parameters(sampling, self.end_ids) | {
             "logprobs": 0,  # of the drawn token alone
             "output_kind": RequestOutputKind.FINAL_ONLY,
@@ -98,19 +102,30 @@ class LocalVllm(Engine):
         end = (first + self.span) * len(requests) // world
         for place in range(start, end):
             prompt, seed = requests[place]
-            engine.add_request(str(place), tokens_input(list(prompt)), SamplingParams(**parameters, seed=seed))
+            engine.add_request(
+                str(place), tokens_input(list(prompt)), SamplingParams(**parameters, seed=seed)
+            )
         own = own_share(range(len(requests)))
         while engine.has_unfinished_requests():
             for output in engine.step():
                 if output.finished and int(output.request_id) in own:
                     (log_probs,), _ = extract_logprobs([output])
                     ids = list(output.outputs[0].token_ids)
-                    yield int(output.request_id), Completion(ids, [values[0] for values in log_probs])
+                    yield (
+                        int(output.request_id),
+                        Completion(ids, [values[0] for values in log_probs]),
+                    )
 
 
 def _launcher_variables() -> dict[str, object]:
     """vLLM joins a launcher's processes. Without one, it is told that it is alone."""
-    alone = {"RANK": 0, "LOCAL_RANK": 0, "WORLD_SIZE": 1, "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": 0}
+    alone = {
+        "RANK": 0,
+        "LOCAL_RANK": 0,
+        "WORLD_SIZE": 1,
+        "MASTER_ADDR": "127.0.0.1",
+        "MASTER_PORT": 0,
+    }
     return {name: value for name, value in alone.items() if name not in os.environ}
 
 
@@ -134,7 +149,9 @@ def _options(config: TrainConfig, arguments: Any) -> dict[str, Any]:
         "max_num_seqs": sequences,
         # vLLM sets memory aside for a batch of this size,
         # and fails if no real batch could be as large.
-        "max_num_batched_tokens": min(max(4096, sequences), sequences * arguments.vllm_max_model_length),
+        "max_num_batched_tokens": min(
+            max(4096, sequences), sequences * arguments.vllm_max_model_length
+        ),
         "logprobs_mode": "processed_logprobs",  # after the temperature, as in the loss
         "enable_prefix_caching": True,
         "use_tqdm_on_load": False,

@@ -56,19 +56,29 @@ class VllmServer(Engine):
     @cached_property
     def _layout(self) -> list[tuple[str, str, list[int]]]:
         """The server has to know every tensor before the first one comes."""
-        return [(name, str(weight.dtype).removeprefix("torch."), list(weight.shape)) for name, weight in self.weights]
+        return [
+            (name, str(weight.dtype).removeprefix("torch."), list(weight.shape))
+            for name, weight in self.weights
+        ]
 
     def _send_in_file(self) -> None:
         """TRL's transfer needs CUDA. A temporary file works where the server is on this machine."""
         with tempfile.TemporaryDirectory(prefix="markscheme-weights-") as folder:
-            save_file({name: weight.contiguous() for name, weight in self.weights}, Path(folder, "model.safetensors"))
+            save_file(
+                {name: weight.contiguous() for name, weight in self.weights},
+                Path(folder, "model.safetensors"),
+            )
             request = {"method": "reload_whole", "kwargs": {"weights_path": folder}}
-            self.client.session.post(f"{self.client.base_url}/collective_rpc", json=request).raise_for_status()
+            self.client.session.post(
+                f"{self.client.base_url}/collective_rpc", json=request
+            ).raise_for_status()
 
     def rest(self) -> None:
         self.awake = False
 
-    def generate(self, requests: Sequence[Request], size: int, sampling: Sampling) -> Iterator[tuple[int, Completion]]:
+    def generate(
+        self, requests: Sequence[Request], size: int, sampling: Sampling
+    ) -> Iterator[tuple[int, Completion]]:
         if self.client is None:
             return
         parameters = vllm_parameters(sampling, self.end_ids)
@@ -79,11 +89,16 @@ class VllmServer(Engine):
                 [list(first.prompt)], n=size, generation_kwargs=parameters | {"seed": first.seed}
             )
             pairs = zip(reply["completion_ids"], reply["logprobs"], strict=True)
-            return [Completion(ids, [values[0] for values in log_probs]) for ids, log_probs in pairs]
+            return [
+                Completion(ids, [values[0] for values in log_probs]) for ids, log_probs in pairs
+            ]
 
         pool = ThreadPoolExecutor(_MOST_CONNECTIONS)
         try:
-            starts = {pool.submit(complete_group, requests[start]): start for start in range(0, len(requests), size)}
+            starts = {
+                pool.submit(complete_group, requests[start]): start
+                for start in range(0, len(requests), size)
+            }
             for finished in as_completed(starts):
                 yield from enumerate(finished.result(), starts[finished])
         finally:
@@ -95,11 +110,19 @@ def _check_server(server: dict[str, Any], arguments: Any) -> None:
     needed = arguments.vllm_max_model_length
     if model["max_model_len"] < needed:
         raise UsageError(
-            f"the vLLM server holds {model['max_model_len']} tokens a sequence, and samples need up to {needed}"
+            f"the vLLM server holds {model['max_model_len']} tokens a sequence, "
+            f"and samples need up to {needed}"
         )
     if arguments.use_cpu and server["parallel_config"]["worker_extension_cls"] != WORKER_EXTENSION:
-        raise UsageError(f"to take weights from a CPU, the vLLM server needs --worker-extension-cls {WORKER_EXTENSION}")
-    if arguments.vllm_importance_sampling_correction and model["logprobs_mode"] != "processed_logprobs":
+        raise UsageError(
+            "to take weights from a CPU, "
+            f"the vLLM server needs --worker-extension-cls {WORKER_EXTENSION}"
+        )
+    if (
+        arguments.vllm_importance_sampling_correction
+        and model["logprobs_mode"] != "processed_logprobs"
+    ):
         announce(
-            "Warning: the importance correction is biased unless the server has --logprobs-mode processed_logprobs."
+            "Warning: the importance correction is biased unless the server has --logprobs-mode "
+            "processed_logprobs."
         )

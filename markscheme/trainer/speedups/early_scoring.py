@@ -43,7 +43,11 @@ class EarlyScorer:
         with self._lock:
             batch, self._waiting = self._waiting, {}
             self._taken += batch
-        return dict(zip(batch, self._suite.score_batch(list(batch.values())), strict=True)) if batch else {}
+        return (
+            dict(zip(batch, self._suite.score_batch(list(batch.values())), strict=True))
+            if batch
+            else {}
+        )
 
     def stop(self) -> list[int]:
         """Start on nothing more. Returns the places that `scores` will hold.

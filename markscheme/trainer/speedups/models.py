@@ -6,7 +6,17 @@ from transformers import DynamicCache
 from transformers.cache_utils import DynamicLayer
 
 # Dense models with full attention and rotary positions. The tests hold each to the stock result.
-SHARING_MODELS = ("llama", "qwen2", "qwen3", "mistral", "gemma", "smollm3", "olmo2", "granite", "phi3")
+SHARING_MODELS = (
+    "llama",
+    "qwen2",
+    "qwen3",
+    "mistral",
+    "gemma",
+    "smollm3",
+    "olmo2",
+    "granite",
+    "phi3",
+)
 
 
 def can_share(model: Any) -> bool:

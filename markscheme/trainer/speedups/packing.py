@@ -78,7 +78,9 @@ def _attention(
     if packing is None:
         return sdpa_attention_forward(module, query, key, value, attention_mask, **options)
 
-    if value.is_cuda and (value.dtype == torch.float32 or torch.cuda.get_device_capability()[0] < 8):
+    if value.is_cuda and (
+        value.dtype == torch.float32 or torch.cuda.get_device_capability()[0] < 8
+    ):
         # Flash attention can't run, and the only other kernel that takes shared key heads
         # needs quadratic memory.
         key, value = (repeat_kv(states, query.size(1) // states.size(1)) for states in (key, value))
@@ -92,7 +94,9 @@ def _attention(
 
     # Padding needs no mask, since it follows the real tokens and they can't look ahead.
     with attention_for_any_shape():
-        output, _ = sdpa_attention_forward(module, in_rows(query), in_rows(key), in_rows(value), None, **options)
+        output, _ = sdpa_attention_forward(
+            module, in_rows(query), in_rows(key), in_rows(value), None, **options
+        )
     return output.flatten(0, 1).index_select(0, packing.sources)[None], None
 
 
@@ -105,15 +109,23 @@ def packed_log_probs(
         model: A model with TRL's fused output head, perhaps wrapped.
         decoder: The part of it before that head.
     """
-    sequences = [prompt + completion[:-1] for prompt, completion in zip(prompts, completions, strict=True)]
+    sequences = [
+        prompt + completion[:-1] for prompt, completion in zip(prompts, completions, strict=True)
+    ]
     packing = Packing.of(sequences, decoder.device)
 
     # A prompt's last token predicts the completion's first.
     # Each distinct prediction goes through the head once.
     rows = [packing.rows[packing.row_of[sequence], : len(sequence)] for sequence in sequences]
-    predictors = torch.cat([row[len(prompt) - 1 :] for row, prompt in zip(rows, prompts, strict=True)])
-    targets = torch.cat([torch.tensor(completion) for completion in completions]).to(predictors.device)
-    (predictors, targets), found_at = torch.stack([predictors, targets]).unique(dim=1, return_inverse=True)
+    predictors = torch.cat(
+        [row[len(prompt) - 1 :] for row, prompt in zip(rows, prompts, strict=True)]
+    )
+    targets = torch.cat([torch.tensor(completion) for completion in completions]).to(
+        predictors.device
+    )
+    (predictors, targets), found_at = torch.stack([predictors, targets]).unique(
+        dim=1, return_inverse=True
+    )
 
     def keep_predictors(module: Any, inputs: Any, output: Any) -> None:
         output.last_hidden_state = output.last_hidden_state[:, predictors]
@@ -130,8 +142,12 @@ def packed_log_probs(
         )
 
     def by_completion(values: torch.Tensor) -> torch.Tensor:
-        return pad_sequence(values[0, found_at].split([len(ids) for ids in completions]), batch_first=True)
+        return pad_sequence(
+            values[0, found_at].split([len(ids) for ids in completions]), batch_first=True
+        )
 
     log_probs = by_completion(output.log_probs)
     # The reference model's head gives no entropy.
-    return log_probs, torch.zeros_like(log_probs) if output.entropy is None else by_completion(output.entropy)
+    return log_probs, torch.zeros_like(log_probs) if output.entropy is None else by_completion(
+        output.entropy
+    )

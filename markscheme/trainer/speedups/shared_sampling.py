@@ -21,7 +21,9 @@ from markscheme.trainer.prompts import Tokens
 _CACHE = "cache" if "cache" in signature(LlamaModel.forward).parameters else "past_key_values"
 
 
-def generate_shared(model: Any, requests: Sequence[Request], rules: Rules) -> Iterator[tuple[int, list[int]]]:
+def generate_shared(
+    model: Any, requests: Sequence[Request], rules: Rules
+) -> Iterator[tuple[int, list[int]]]:
     """Samples that agree so far share one row of the batch, and a finished one leaves it.
 
     Each sample draws from its own seed, so its tokens don't depend on what else is in the batch.
@@ -37,11 +39,15 @@ def generate_shared(model: Any, requests: Sequence[Request], rules: Rules) -> It
     tokens = torch.tensor([prompt[-1:] for prompt in by_prompt], device=model.device)
     written = tokens[:, :0]
     while True:
-        logits = model(**context.extend(tokens, torch.ones_like(tokens)), use_cache=True).logits[:, -1]
+        logits = model(**context.extend(tokens, torch.ones_like(tokens)), use_cache=True).logits[
+            :, -1
+        ]
         logits = rules.shape(logits, [prompts[row[0]] for row in rows], written)
         draws = [[generators[sample].random() for sample in row] for row in rows]
         branches: dict[tuple[int, int], list[int]] = {}
-        for parent, (row, chosen) in enumerate(zip(rows, _pick(logits, draws, rules.sampling), strict=True)):
+        for parent, (row, chosen) in enumerate(
+            zip(rows, _pick(logits, draws, rules.sampling), strict=True)
+        ):
             for sample, token in zip(row, chosen, strict=False):
                 completions[sample].append(token)
                 if rules.ends(completions[sample]):
@@ -74,14 +80,18 @@ class _GrowingLayer(DynamicLayer):  # type: ignore[misc]
     _room: torch.Tensor
     """The keys and the values, stacked: (2, rows, heads, tokens, size)."""
 
-    def update(self, keys: torch.Tensor, values: torch.Tensor, *_: Any, **__: Any) -> tuple[torch.Tensor, torch.Tensor]:
+    def update(
+        self, keys: torch.Tensor, values: torch.Tensor, *_: Any, **__: Any
+    ) -> tuple[torch.Tensor, torch.Tensor]:
         if not self.is_initialized:
             self.lazy_initialization(keys, values)
             self._room = values.new_empty(2, *values[:, :, :0].shape)
         used = self.get_seq_length()
         needed = used + keys.size(2)
         if needed > self._room.size(3):
-            self._room = pad(self._room, (0, 0, 0, needed + self._SPARE_TOKENS - self._room.size(3)))
+            self._room = pad(
+                self._room, (0, 0, 0, needed + self._SPARE_TOKENS - self._room.size(3))
+            )
         self._room[0, :, :, used:needed] = keys
         self._room[1, :, :, used:needed] = values
         self.keys, self.values = self._room[:, :, :, :needed]
@@ -125,4 +135,9 @@ class Context:
         """The model's inputs for continuing each sequence with these tokens."""
         self.mask = torch.cat([self.mask, mask], dim=1)
         positions = (self.mask.cumsum(dim=1) - 1).clamp(min=0)[:, -ids.size(1) :]
-        return {"input_ids": ids, "attention_mask": self.mask, "position_ids": positions, _CACHE: self.cache}
+        return {
+            "input_ids": ids,
+            "attention_mask": self.mask,
+            "position_ids": positions,
+            _CACHE: self.cache,
+        }
