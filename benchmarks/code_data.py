@@ -57,7 +57,11 @@ def run_plainly(script: str, stdin: str = "", seconds: float = 20) -> str | None
         Path(folder, "main.py").write_text(script, encoding="utf-8")
         try:
             done = subprocess.run(
-                [sys.executable, "main.py"], input=stdin.encode(), capture_output=True, cwd=folder, timeout=seconds
+                [sys.executable, "main.py"],
+                input=stdin.encode(),
+                capture_output=True,
+                cwd=folder,
+                timeout=seconds,
             )
         except subprocess.TimeoutExpired:
             return None

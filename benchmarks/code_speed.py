@@ -65,7 +65,8 @@ def race(title: str, methods: dict[str, Method], cases: Sequence[Case]) -> None:
     print(title)
     for name, total in totals.items():
         print(
-            f"  {name:12} {len(cases) / total:6.0f} programs/s {next(iter(totals.values())) / total:5.1f}×", flush=True
+            f"  {name:12} {len(cases) / total:6.0f} programs/s {next(iter(totals.values())) / total:5.1f}×",
+            flush=True,
         )
 
 

@@ -58,7 +58,10 @@ def soak(options: argparse.Namespace) -> None:
             body = f"return {number}" if honest else MISBEHAVIOUR[number // 10 % len(MISBEHAVIOUR)]
             wrong += env.score(sample(body, number)).correct is not honest
             if number % (options.programs // 10) == 0:
-                print(f"{number} programs, {wrong} wrong verdicts: {footprint(Path(folder))}", flush=True)
+                print(
+                    f"{number} programs, {wrong} wrong verdicts: {footprint(Path(folder))}",
+                    flush=True,
+                )
         env.close()
         print(f"closed: {footprint(Path(folder))}")
 

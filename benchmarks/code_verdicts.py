@@ -43,7 +43,12 @@ def apps(folder: Path, cache: Path | None) -> Iterator[Case]:
 
 
 def main() -> None:
-    sets = {"humaneval": humaneval, "mbpp": mbpp, "humanevalpack": humanevalpack, "reflexion": reflexion}
+    sets = {
+        "humaneval": humaneval,
+        "mbpp": mbpp,
+        "humanevalpack": humanevalpack,
+        "reflexion": reflexion,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--sets", nargs="+", choices=[*sets, "apps"], default=[*sets, "apps"])
@@ -59,7 +64,10 @@ def main() -> None:
         scores = env.score_batch([case.sample for case in cases])
         differing = [(case, score) for case, score in zip(cases, scores, strict=True) if score.correct != case.correct]
         right = sum(case.correct for case in cases)
-        print(f"{name}: {len(cases) - len(differing)} of {len(cases)} agree ({right} are right)", flush=True)
+        print(
+            f"{name}: {len(cases) - len(differing)} of {len(cases)} agree ({right} are right)",
+            flush=True,
+        )
         for case, score in differing:
             print(f"  {case.name}: {score}")
 

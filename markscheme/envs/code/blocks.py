@@ -13,11 +13,23 @@ if TYPE_CHECKING:
 _PYTHON = re.compile(r"[{. ]*(?:i?py(?:thon|py)?[\d.]*(?![\w-])|code\b|$)|\S+\.py\b", re.IGNORECASE)
 # Models write fences where Markdown sees none: after prose, on one line, or at the end of the last line of code.
 _REPAIRS = [
-    (re.compile(r"\A```(?:py(?:thon)?3?\s)?([^\n`]+)```\Z|```py(?:thon)?3? ([^\n`]+)```"), r"\n```python\n\1\2\n```\n"),
-    (re.compile(r"(?:(?<=[^`\s\"'>*+-])|(?<=\w>)) ?(```(?i:py(?:thon)?)3?[ \t]*)$", re.MULTILINE), r"\n\1"),
+    (
+        re.compile(r"\A```(?:py(?:thon)?3?\s)?([^\n`]+)```\Z|```py(?:thon)?3? ([^\n`]+)```"),
+        r"\n```python\n\1\2\n```\n",
+    ),
+    (
+        re.compile(r"(?:(?<=[^`\s\"'>*+-])|(?<=\w>)) ?(```(?i:py(?:thon)?)3?[ \t]*)$", re.MULTILINE),
+        r"\n\1",
+    ),
     (re.compile(r"(?<=[^`\s])```[ \t]*$", re.MULTILINE), "\n```"),
-    (re.compile(r"^```(?:\npython\n|(?:python ?)?(?=(?:def|class|import|from) ))", re.MULTILINE), "```python\n"),
-    (re.compile(r"^(?:<pre>)?<(?:code|solution)>|</(?:code|solution)>(?:</pre>)?$", re.MULTILINE), "\n"),
+    (
+        re.compile(r"^```(?:\npython\n|(?:python ?)?(?=(?:def|class|import|from) ))", re.MULTILINE),
+        "```python\n",
+    ),
+    (
+        re.compile(r"^(?:<pre>)?<(?:code|solution)>|</(?:code|solution)>(?:</pre>)?$", re.MULTILINE),
+        "\n",
+    ),
     (re.compile(r"^\[(?:/?PYTHON|BEGIN|DONE)]$", re.MULTILINE), ""),
     (re.compile(r"\A`([^`]+)`\Z"), r"\1"),
 ]

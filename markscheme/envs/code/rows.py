@@ -53,7 +53,12 @@ def read_tests(row: Mapping[str, Any], column: str) -> Tests:
         raise UnusableRow(f"{column!r} holds no tests")
     if all(isinstance(item, str) for item in items):
         setup = [_joined(_decoded(_setting(settings, (key,)) or "")) for key in _SETUP]
-        return Tests("statements", list(map(str, items)), _name(settings, ("entry_point",)), "\n".join(setup).strip())
+        return Tests(
+            "statements",
+            list(map(str, items)),
+            _name(settings, ("entry_point",)),
+            "\n".join(setup).strip(),
+        )
     if not all(isinstance(item, Mapping) for item in items):
         raise UnusableRow(f"{column!r} must hold either Python statements or cases with an input and an output")
     keys = _FUNCTION if isinstance(_side(items[0], _INPUT), str) else (*_FUNCTION, "entry_point")
@@ -66,7 +71,12 @@ def read_stubs(sample: Sample, tests: Tests) -> list[str]:
     """The texts that may be the start of the program. The jail takes the first that is Python."""
     prompt = _plain(sample.row.get("prompt"))
     messages = [turn for turn in prompt if isinstance(turn, Mapping)] if isinstance(prompt, list) else []
-    texts = [sample.row.get("starter_code"), prompt, *(turn.get("content") for turn in messages), sample.prompt]
+    texts = [
+        sample.row.get("starter_code"),
+        prompt,
+        *(turn.get("content") for turn in messages),
+        sample.prompt,
+    ]
     signature = f"def {(tests.entry_point or '').rpartition('.')[2]}("
     stubs = [
         stub for text in texts if isinstance(text, str) and signature in text for stub in (text, *python_blocks(text))

@@ -1,0 +1,167 @@
+"""The names that tests written as Python can see, and whose they are.
+
+A name is looked for in the tests, the builtins, the standard modules, the stub's helpers, and only
+then the program, so a program can't replace what the tests check it with.
+"""
+
+import ast
+import builtins
+import contextlib
+import importlib
+import math
+import re
+import sys
+import types
+from collections.abc import Callable
+from typing import Any
+
+from markscheme.envs.code.python.syntax import MODULE, Snippet, bound_by, is_placeholder
+
+# `x.__class__`, `x._y`, `g.gi_frame`, `import`, and the builtins that reach such things
+_WAYS_OUT = re.compile(
+    r"__|\.[\s\\]*_|_frame|\b(?:import|match|exec|eval|compile|open|[gs]etattr|delattr|vars"
+    r"|globals|locals|breakpoint|help|input|exit|quit|license|credits|copyright|type)\b"
+)
+# `import solution` or `from solution import f`, but not `from solution import *`
+_NAMED_IMPORT = re.compile(rf"import {MODULE}\b|from {MODULE} import [^*]")
+_PUBLIC_WORD = re.compile(r"\b[^\W_]\w*")  # `add`, but not `_add`
+_LIBRARIES = {"np": "numpy", "numpy": "numpy", "pytest": "pytest"}
+
+
+class Scope(dict[str, Any]):
+    """The tests' builtins. Python asks it for any global that the tests haven't defined.
+
+    Args:
+        tests: All of the row's tests.
+        from_program: Fetches a name from the program, or raises `KeyError`.
+    """
+
+    def __init__(
+        self,
+        tests: Snippet,
+        stub: Snippet,
+        entry_point: str | None,
+        from_program: Callable[[str], Any],
+    ) -> None:
+        self._tests = tests
+        self._stub = stub
+        self._entry_point = entry_point
+        self._from_program = from_program
+        self._gave_code = False
+
+    def reset(self, extras: dict[str, Any]) -> None:
+        """Start again with empty globals, for a new run of the program."""
+        self.clear()
+        self.update(vars(builtins), **extras, __import__=self._import)
+        if self._entry_point:
+            self.pop(self._entry_point, None)
+        module = types.ModuleType("__main__")
+        sys.modules["__main__"] = module
+        self.globals = vars(module)
+        self.globals["__builtins__"] = self
+
+    def is_sealed(self) -> bool:
+        """Whether the tests had no way to anything outside their own globals."""
+        text = self._tests.text
+        # Other alphabets can spell the ways out too.
+        return not self._gave_code and text.isascii() and not _WAYS_OUT.search(text)
+
+    def __missing__(self, name: str) -> Any:
+        if name != self._entry_point:
+            if self._is_module(name):
+                self._gave_code = True
+                return self.setdefault(name, _imported(name))
+            # `isclose` is math's, unless it is all that the tests ask for.
+            if name == "isclose" and self._tests.free_names - self.keys() != {name}:
+                return math.isclose
+            helpers = self._helpers() if name in self._stub.text else {}
+            if name in helpers:
+                self._gave_code = True
+                return self.setdefault(name, helpers[name])
+        if name == "candidate" and self._entry_point:
+            value = self._from_program(self._entry_point)
+        else:
+            value = self._from_program(name)
+        if not callable(value):
+            return value  # fetched each time, since the program may set it again
+        return self.setdefault(name, value)
+
+    def yield_to(self, defined: set[str]) -> None:
+        """Give the program a builtin's name if a test can mean nothing else: `sum(1, 2) == 3`."""
+        text = self._tests.text
+        if self._entry_point or _NAMED_IMPORT.search(text):
+            return
+        named = defined.intersection(_PUBLIC_WORD.findall(text))
+        if named and named.isdisjoint(self):
+            return
+
+        nodes = (node for statement in self._tests.statements for node in ast.walk(statement))
+        assertions = [node.test for node in nodes if isinstance(node, ast.Assert)]
+        subjects = set(map(_only_call, assertions))
+        needs_no_program = all(hasattr(builtins, name) or self._is_module(name) for name in self._tests.free_names)
+        if needs_no_program and assertions:
+            subjects.add(_innermost_call(assertions[0]))
+
+        given_up = subjects & defined
+        if needs_no_program and not given_up:
+            given_up = subjects  # or a program that defines none would pass on the builtins' merits
+        for name in given_up:
+            self.pop(name, None)
+
+    def _is_module(self, name: str) -> bool:
+        """Tests often use a module that they count on the program to import."""
+        if name not in sys.stdlib_module_names and name not in _LIBRARIES:
+            return False
+        first_use = re.search(rf"(?<![\w.]){name}\.(\w+)", self._tests.text)  # `math.pi`
+        return first_use is not None and hasattr(_imported(name), first_use[1])
+
+    def _import(self, name: str, *arguments: Any, **keywords: Any) -> types.ModuleType:
+        if name != MODULE:
+            return builtins.__import__(name, *arguments, **keywords)
+
+        def attribute(name: str) -> Any:
+            if not name.startswith("__"):
+                with contextlib.suppress(KeyError):
+                    return self._from_program(name)
+            raise AttributeError(f"the program does not define {name}")
+
+        module = types.ModuleType(MODULE)
+        vars(module)["__getattr__"] = attribute
+        return module
+
+    def _helpers(self) -> dict[str, Any]:
+        """What the problem supplied beside the function to write, such as a decoder's encoder."""
+        given = [
+            node
+            for node in self._stub.statements
+            if bound_by(node) and self._entry_point not in bound_by(node) and not _is_unwritten(node)
+        ]
+        helpers: dict[str, Any] = {"__name__": "__main__"}
+        exec(compile(ast.Module(given, []), "the stub", "exec"), helpers)
+        return helpers
+
+
+def _imported(name: str) -> types.ModuleType:
+    return importlib.import_module(_LIBRARIES.get(name, name))
+
+
+def _is_unwritten(statement: ast.stmt) -> bool:
+    functions = (node for node in ast.walk(statement) if isinstance(node, ast.FunctionDef))
+    return any(map(is_placeholder, functions))
+
+
+def _only_call(test: ast.expr) -> str:
+    """The function in an assertion such as `f(1) == 2`, which names nothing else."""
+    match test:
+        case ast.Compare(ast.Call(ast.Name(name))):
+            if Snippet(ast.unparse(test)).free_names == {name}:
+                return name
+    return ""
+
+
+def _innermost_call(test: ast.expr) -> str:
+    """The innermost function called on the left of an assertion, or else a type such as `set`."""
+    calls = [node for node in ast.walk(getattr(test, "left", test)) if isinstance(node, ast.Call)]
+    names = [call.func.id for call in calls if isinstance(call.func, ast.Name)]
+    functions = [name for name in names if not isinstance(getattr(builtins, name, None), type)]
+    return next(reversed(functions or names), "")

@@ -1,0 +1,172 @@
+"""`Sandbox`, which runs one command at a time in a fresh folder."""
+
+import marshal
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from types import MappingProxyType
+from typing import Self
+
+from markscheme.sandbox.guest import commands
+from markscheme.sandbox.guest.limits import MEGABYTE, Limit, Limits
+from markscheme.sandbox.jail import Guest, Jail, JailFailed, Reply
+from markscheme.sandbox.pool import SandboxError, shared_pool
+from markscheme.sandbox.settings import DEFAULTS, Backend, Settings
+
+Content = str | bytes
+_NO_FILES: Mapping[str, Content] = MappingProxyType({})
+
+
+@dataclass(frozen=True)
+class Result:
+    """What a command did."""
+
+    exit_code: int
+    """Its exit status, or minus the signal that ended it. Never 0 if `limit` is set."""
+    stdout: str
+    """Read as UTF-8, with U+FFFD for bytes that aren't."""
+    stderr: str
+    limit: Limit | None
+    """The limit that it hit: "time", "memory", "output", "disk" or "processes"."""
+
+
+class Sandbox:
+    """Runs commands with no network, none of your files or variables, and under limits.
+
+    Make one and keep it: its jails start on first use and stay warm. It is safe to share between
+    threads, and a forked or unpickled copy starts jails of its own.
+
+    Args:
+        seconds: The time for each run, running or asleep. Waiting for a core doesn't count.
+        memory_mb: The memory that a command's processes may use together.
+        output_mb: What it may print.
+        disk_mb: What it may keep in its folder, with the files that it was given.
+        processes: How many processes it may have at once.
+        backend: "bubblewrap", "landlock" or "docker"; "auto" for the first of these that works; or
+            "unsafe", which runs commands with no isolation.
+        image: The Docker image, which needs `python3` 3.10 or later. Naming one selects Docker.
+        workers: How many commands run at once. By default one a core.
+    """
+
+    def __init__(
+        self,
+        *,
+        seconds: float = DEFAULTS.seconds,
+        memory_mb: int = DEFAULTS.memory_mb,
+        output_mb: int = DEFAULTS.output_mb,
+        disk_mb: int = DEFAULTS.disk_mb,
+        processes: int = DEFAULTS.processes,
+        backend: Backend = "auto",
+        image: str | None = None,
+        workers: int | None = None,
+    ) -> None:
+        self._limits = Limits(seconds, memory_mb, output_mb, disk_mb, processes)
+        self._pool = shared_pool(_GUEST, Settings(self._limits, backend, image, workers))
+
+    @property
+    def workers(self) -> int:
+        """How many commands run at once. Further threads wait their turn."""
+        return self._pool.size
+
+    def run(
+        self,
+        argv: Sequence[str | os.PathLike[str]],
+        *,
+        files: Mapping[str, Content] = _NO_FILES,
+        stdin: Content = "",
+    ) -> Result:
+        """Run a command in a fresh folder. Whatever the command does, this returns a `Result`.
+
+        Args:
+            argv: The command and its arguments. No shell reads them. "python", "python3" and
+                `sys.executable` all name the sandbox's interpreter.
+            files: What the folder holds, by relative path. Each file is executable.
+            stdin: Its standard input.
+
+        Raises:
+            SandboxError: Our side failed: no sandbox works here, or it has no such command.
+        """
+        command = commands.Command(_arguments(argv), _files(files), _encoded(stdin, "stdin"))
+        sizes = {"files": sum(map(len, command.files.values())), "stdin": len(command.stdin)}
+        for name, size in sizes.items():
+            if size > self._limits.disk_mb * MEGABYTE:
+                raise ValueError(f"{size:,} bytes of {name} exceed disk_mb={self._limits.disk_mb}")
+        return _result(self._pool.run(marshal.dumps(command._asdict())))
+
+    def start(self) -> str:
+        """Start now and return the back end's name, or raise `UsageError` with what to install."""
+        return self._pool.start()
+
+    def close(self) -> None:
+        """End the idle jails now, and not when this is collected. A later run starts new ones."""
+        self._pool.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _arguments(argv: Sequence[str | os.PathLike[str]]) -> list[bytes]:
+    if isinstance(argv, str | bytes | os.PathLike):
+        raise TypeError('argv is a list, as in ["python", "main.py"] or ["sh", "-c", "ls | wc"]')
+    words = [os.fspath(word) for word in argv]
+    if not words or not words[0]:
+        raise ValueError("argv must start with a command")
+    if words[0] == sys.executable:  # a container has its interpreter somewhere else
+        words[0] = "python3"
+    arguments = [_encoded(word, "an argument") for word in words]
+    if b"\0" in arguments[0]:
+        raise ValueError(f"{words[0]!r} can't be the name of a command")
+    return arguments
+
+
+def _files(files: Mapping[str, Content]) -> dict[str, bytes]:
+    contents: dict[PurePosixPath, bytes] = {}
+    for name, content in files.items():
+        path = PurePosixPath(name)
+        inside = path.parts and not path.is_absolute() and ".." not in path.parts
+        if not inside or not str(path).isprintable():
+            raise ValueError(f"a file's name must be a path inside the folder, not {name!r}")
+        if path in contents:
+            raise ValueError(f"the file {path} is given twice")
+        contents[path] = _encoded(content, f"the file {path}")
+    for path in contents:
+        if not contents.keys().isdisjoint(path.parents):
+            raise ValueError(f"a folder of {path} is also given as a file")
+    return {str(path): content for path, content in contents.items()}
+
+
+def _encoded(content: Content, name: str) -> bytes:
+    if isinstance(content, str):
+        return content.encode(errors="replace")  # a model can write half of a surrogate pair
+    if isinstance(content, bytes | bytearray | memoryview):
+        return bytes(content)
+    raise TypeError(f"{name} must be text or bytes, not {type(content).__name__}")
+
+
+def _result(reply: Reply) -> Result:
+    match reply.reports:
+        case [*output, {"exit_code": exit_code, "limit": limit}]:
+            stdout = "".join(report.get("stdout", "") for report in output)
+            stderr = "".join(report.get("stderr", "") for report in output)
+            return Result(exit_code, stdout, stderr, limit)
+        case [{"fault": fault}]:
+            raise SandboxError(fault)
+    raise SandboxError("the sandbox ended before it had said what the command did")
+
+
+def _try_out(jail: Jail) -> None:
+    command = commands.Command([b"python3", b"-S", b"-c", b""], {}, b"")
+    try:
+        result = _result(jail.run(marshal.dumps(command._asdict())))
+    except SandboxError as error:
+        raise JailFailed(str(error)) from error
+    if result.exit_code and not result.limit:  # a tight limit is no fault of the back end
+        raise JailFailed(f"a trivial command failed with status {result.exit_code}: {result.stderr}")
+
+
+_GUEST = Guest(commands.__name__, modules=(), try_out=_try_out)

@@ -1,0 +1,158 @@
+"""A bounded pool of warm jails, from the first back end that works."""
+
+import contextlib
+import logging
+import os
+import threading
+import weakref
+from collections.abc import Iterator
+from typing import Any
+
+from markscheme.core.errors import RunError, UsageError
+from markscheme.core.workers import cores
+from markscheme.sandbox import local
+from markscheme.sandbox.container import Container
+from markscheme.sandbox.jail import OPEN_JAILS, Guest, Jail, JailFailed, Reply
+from markscheme.sandbox.settings import DEFAULT_IMAGE, Settings
+
+_LOCAL_BACKENDS = {
+    "bubblewrap": local.bubblewrap,
+    "landlock": local.landlock,
+    "unsafe": local.unisolated,
+}
+_ATTEMPTS = 3
+_log = logging.getLogger("markscheme.sandbox")
+
+
+class SandboxError(RunError):
+    """The sandbox could not run something, which is no fault of what was to be run."""
+
+
+class Pool:
+    """Safe to share between threads. A forked or unpickled copy starts jails of its own."""
+
+    def __init__(self, guest: Guest, settings: Settings) -> None:
+        self.size = settings.workers or cores()
+        self._guest = guest
+        self._settings = settings
+        self._chosen: str | None = None
+        self._idle: list[Jail] = []
+        self._reset()
+        _POOLS.add(self)
+        weakref.finalize(self, _close_all, self._idle)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return shared_pool, (self._guest, self._settings)
+
+    def start(self) -> str:
+        """The back end's name. Before a run, having none is a `UsageError`."""
+        try:
+            return self._backend()
+        except SandboxError as error:
+            raise UsageError(str(error)) from error
+
+    def run(self, job: bytes) -> Reply:
+        """Run a job, written by `marshal`. If something was killed from outside, try again."""
+        backend = self._backend()
+        with self._slots:
+            for attempt in range(1, _ATTEMPTS + 1):
+                try:
+                    # Whatever killed one jail may have killed the idle ones too.
+                    with self._lent(backend, fresh=attempt > 1) as jail:
+                        reply = jail.run(job)
+                except (JailFailed, OSError) as error:
+                    if attempt == _ATTEMPTS:
+                        message = f"the {backend} sandbox keeps failing: {error}"
+                        raise SandboxError(message) from error
+                else:
+                    if not reply.killed:
+                        break
+        return reply  # a program that is killed every time has done it itself
+
+    def close(self) -> None:
+        """End the idle jails."""
+        _close_all(self._idle)
+
+    def _backend(self) -> str:
+        with self._choosing:
+            if self._chosen is None:
+                self._chosen = self._first_that_works()
+                _log.info("running programs with the %s back end", self._chosen)
+            return self._chosen
+
+    def _first_that_works(self) -> str:
+        problems = []
+        for backend in self._settings.backends_to_try():
+            try:
+                with self._lent(backend, fresh=True) as jail:
+                    self._guest.try_out(jail)
+            except (JailFailed, OSError) as error:
+                problems.append(f"{backend}: {error}")
+            else:
+                return backend
+        raise SandboxError(
+            f"no sandbox works here, so no program was run ({'; '.join(problems)}). "
+            "Install bubblewrap or Docker, or use Linux 5.13 or later with Landlock. "
+            'backend="unsafe" runs programs with no isolation.'
+        )
+
+    @contextlib.contextmanager
+    def _lent(self, backend: str, fresh: bool) -> Iterator[Jail]:
+        """A jail for one thread, which goes back among the idle ones if all went well."""
+        jail = _pop(self._idle)
+        if jail and fresh:
+            jail.close()
+        if not jail or fresh:
+            jail = self._new_jail(backend)
+        try:
+            yield jail
+        except BaseException:
+            jail.close()
+            raise
+        if jail.reusable:
+            self._idle.append(jail)
+        else:
+            jail.close()
+
+    def _new_jail(self, backend: str) -> Jail:
+        limits = self._settings.limits
+        if backend == "docker":
+            return Container(self._guest, limits, self._settings.image or DEFAULT_IMAGE)
+        return _LOCAL_BACKENDS[backend](self._guest, limits)
+
+    def _reset(self) -> None:
+        self._idle.clear()
+        self._slots = threading.Semaphore(self.size)
+        self._choosing = threading.Lock()
+
+
+_POOLS: weakref.WeakSet[Pool] = weakref.WeakSet()
+_SHARED: weakref.WeakValueDictionary[tuple[Guest, Settings], Pool] = weakref.WeakValueDictionary()
+
+
+def shared_pool(guest: Guest, settings: Settings) -> Pool:
+    """One pool for all in this process that have the same guest and settings."""
+    return _SHARED.setdefault((guest, settings), Pool(guest, settings))
+
+
+def _pop(jails: list[Jail]) -> Jail | None:
+    try:
+        return jails.pop()
+    except IndexError:  # another thread may take the last one at any moment
+        return None
+
+
+def _close_all(jails: list[Jail]) -> None:
+    while jail := _pop(jails):
+        jail.close()
+
+
+def _disown_after_fork() -> None:
+    """A child that kept its parent's sockets would mix up replies, and keep the jails alive."""
+    for jail in OPEN_JAILS:
+        jail.hang_up()
+    for pool in _POOLS:
+        pool._reset()
+
+
+os.register_at_fork(after_in_child=_disown_after_fork)

@@ -1,0 +1,46 @@
+"""The settings that everything which runs in a sandbox takes, and their checks."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from markscheme.sandbox.guest.limits import Limits
+
+Backend = Literal["auto", "bubblewrap", "landlock", "docker", "unsafe"]
+DEFAULTS = Limits()
+DEFAULT_IMAGE = "python:3.12-slim"
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The arguments of `Sandbox`, which says what each means. A bad one raises `ValueError`."""
+
+    limits: Limits
+    backend: Backend
+    image: str | None
+    workers: int | None
+
+    def __post_init__(self) -> None:
+        counts = self.limits._asdict()
+        seconds = counts.pop("seconds")
+        if not isinstance(seconds, int | float) or not 0 < seconds < math.inf:
+            raise ValueError(f"seconds must be a positive number, not {seconds!r}")
+        if self.workers is not None:
+            counts["workers"] = self.workers
+        for name, count in counts.items():
+            if not isinstance(count, int) or count <= 0:
+                raise ValueError(f"{name} must be a positive whole number, not {count!r}")
+
+        backends = get_args(Backend)
+        if self.backend not in backends:
+            raise ValueError(f"backend is one of {', '.join(backends)}, not {self.backend!r}")
+        if self.image and self.backend not in ("auto", "docker"):
+            raise ValueError(f"an image is for the docker back end, not {self.backend}")
+
+    def backends_to_try(self) -> list[str]:
+        """In order of preference."""
+        if self.backend != "auto":
+            return [self.backend]
+        if self.image:
+            return ["docker"]
+        return ["bubblewrap", "landlock", "docker"]
