@@ -54,7 +54,11 @@ def theirs(row: Row) -> bool:
 
 
 def load(folder: Path, *names: str) -> list[Row]:
-    return [json.loads(line) for name in names for line in (folder / f"{name}.jsonl").read_bytes().splitlines()]
+    return [
+        json.loads(line)
+        for name in names
+        for line in (folder / f"{name}.jsonl").read_bytes().splitlines()
+    ]
 
 
 def forget() -> None:
@@ -144,10 +148,15 @@ def limits() -> None:
     for name, answer in HOSTILE.items():
         with ThreadPoolExecutor(1) as thread:
             start, cpu = time.perf_counter(), cpu_seconds()
-            accepted = thread.submit(ours, {"answer": "7", "completion": rf"\boxed{{{answer}}}"}).result()
+            accepted = thread.submit(
+                ours, {"answer": "7", "completion": rf"\boxed{{{answer}}}"}
+            ).result()
             took = f"{time.perf_counter() - start:.3f} s ({cpu_seconds() - cpu:.3f} s of CPU time)"
             print(f"  {name}: {'accepted' if accepted else 'rejected'} in {took}")
-    peaks = (resource.getrusage(who).ru_maxrss // 1024 for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    peaks = (
+        resource.getrusage(who).ru_maxrss // 1024
+        for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+    )
     print("  peak memory: {} MB here, {} MB in a worker".format(*peaks))
     print("Milliseconds for a completion of 10 kB, 100 kB and 1 MB")
     for name, filler in FILLERS.items():
@@ -160,7 +169,9 @@ def limits() -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("folder", type=Path)
     parser.add_argument("--passes", type=int, default=3)
     parser.add_argument("--only", choices=["limits", "verdicts", "math500", "speed"])

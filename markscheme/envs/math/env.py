@@ -60,7 +60,9 @@ class MathAnswer(Env):
         if strict and format and not (format.answer or format.boxed):
             raise ValueError("strict=True needs a format with an answer tag or a box")
         if tolerance is not None and not 0 <= tolerance < 1:
-            raise ValueError(f"tolerance is a share of the gold, from 0 to below 1, not {tolerance}")
+            raise ValueError(
+                f"tolerance is a share of the gold, from 0 to below 1, not {tolerance}"
+            )
         self.column = column
         self.format = format
         self.strict = strict

@@ -100,7 +100,9 @@ def _wanted(gold: Parsed) -> Wanted:
     if value is None:
         is_prose = not gold.unknown and not any(map(str.isdigit, gold.text))
         return Wanted(words=is_prose)
-    is_letter = isinstance(value, Option) or (isinstance(value, Sym) and value.name in _CHOICE_LETTERS)
+    is_letter = isinstance(value, Option) or (
+        isinstance(value, Sym) and value.name in _CHOICE_LETTERS
+    )
     has_words = any(isinstance(part, Words) for part in walk(value))
     # The empty set is usually given in words, as "no solution".
     words = is_letter or has_words or value == EMPTY_SET

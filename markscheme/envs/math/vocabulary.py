@@ -25,7 +25,11 @@ SCALES |= {"trillion": 10**12, "lakh": 10**5, "crore": 10**7}
 DENOMINATORS = {"half": 2, "halves": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5}
 DENOMINATORS |= {"sixth": 6, "seventh": 7, "eighth": 8, "ninth": 9, "tenth": 10, "twelfth": 12}
 DENOMINATORS |= {"hundredth": 100, "thousandth": 1000}
-FACTORS = {word + plural: factor for word, factor in (SCALES | {"dozen": 12}).items() for plural in ("", "s")}
+FACTORS = {
+    word + plural: factor
+    for word, factor in (SCALES | {"dozen": 12}).items()
+    for plural in ("", "s")
+}
 """The words that multiply the number before them."""
 NUMBER_WORDS = frozenset([*COUNTS, *FACTORS, *DENOMINATORS, *(f"{word}s" for word in DENOMINATORS)])
 
@@ -66,7 +70,9 @@ UNIT_NAMES |= {f"{spelling}s": name for spelling, name in UNIT_NAMES.items() if 
 COMPOUND_UNITS = {"mph": ("mi", "per", "h"), "kph": ("km", "per", "h"), "cc": ("cm", "cubed")}
 POWERS_BEFORE = {"square": 2, "sq": 2, "cubic": 3, "cu": 3}
 POWERS_AFTER = {"squared": 2, "cubed": 3}
-UNIT_WORDS = frozenset([*UNIT_NAMES, *COMPOUND_UNITS, *POWERS_BEFORE, *POWERS_AFTER, "per", "unit", "units"])
+UNIT_WORDS = frozenset(
+    [*UNIT_NAMES, *COMPOUND_UNITS, *POWERS_BEFORE, *POWERS_AFTER, "per", "unit", "units"]
+)
 
 # Functions, signs and constants
 

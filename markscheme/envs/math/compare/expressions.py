@@ -67,7 +67,9 @@ class Calculator:
             return 0
         return 1 if size > 0 else -1
 
-    def _equal_everywhere(self, gold: Expr, answer: Expr, features: set[str], log_base: Expr) -> bool:
+    def _equal_everywhere(
+        self, gold: Expr, answer: Expr, features: set[str], log_base: Expr
+    ) -> bool:
         """Equal at every point where both have a value, and there are enough of those."""
         tried = 0
         agreed = 0
@@ -136,7 +138,9 @@ class Calculator:
             return gold == answer
 
 
-def pair_off(golds: Sequence[Item], answers: Sequence[Item], same: Callable[[Item, Item], bool]) -> bool:
+def pair_off(
+    golds: Sequence[Item], answers: Sequence[Item], same: Callable[[Item, Item], bool]
+) -> bool:
     """Whether each gold has an answer of its own, in any order, with none left over."""
     if len(golds) != len(answers):
         return False

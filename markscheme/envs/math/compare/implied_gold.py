@@ -15,7 +15,9 @@ _BASE = re.compile(
     rf"|{'|'.join(_BASE_NAMES)}"
 )
 # "how many dozen", "in millions"
-_ASKED_FACTOR = re.compile(rf"(?i)\b(?:how many|number of|in(?= \w+s\b)) (?P<factor>{'|'.join(FACTORS)})")
+_ASKED_FACTOR = re.compile(
+    rf"(?i)\b(?:how many|number of|in(?= \w+s\b)) (?P<factor>{'|'.join(FACTORS)})"
+)
 
 
 def implied_gold(gold: str, answer: str, sample: Sample) -> str | None:

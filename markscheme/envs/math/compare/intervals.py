@@ -117,7 +117,9 @@ def _region(value: Value, subjects: set[Value]) -> Value:
 
 def _conditions(listing: Listing, subjects: set[Value]) -> Value:
     """A list of conditions, which add up unless they narrow each other, as `x > 0, x ≠ 1` do."""
-    regions = tuple(_only(item) if isinstance(item, Expr) else _region(item, subjects) for item in listing.items)
+    regions = tuple(
+        _only(item) if isinstance(item, Expr) else _region(item, subjects) for item in listing.items
+    )
     if listing.joiner == "or":
         return SetOp(regions, "∪")
     signs = ["".join(item.signs) if isinstance(item, Relation) else "" for item in listing.items]

@@ -37,7 +37,9 @@ class _Outcome(Enum):
 
 
 @lru_cache(maxsize=4096)
-def judge(golds: tuple[str, ...], answer: str, finished: bool, tolerance: float | None) -> Score | Referral:
+def judge(
+    golds: tuple[str, ...], answer: str, finished: bool, tolerance: float | None
+) -> Score | Referral:
     """The verdict on an answer, which is right if it equals any of the golds."""
     if answer in golds:
         return Score.verdict(True, f"equals the gold {shown(answer)}", answer)
@@ -120,4 +122,7 @@ def _needs_sympy(gold: Parsed, answer: Parsed, finished: bool) -> bool:
         return False
     if finished and not gold.unknown:  # a sum or an integral is not worked out
         return False
-    return all(side.unknown or not isinstance(side.value, Words | Option | Quantity | None) for side in (gold, answer))
+    return all(
+        side.unknown or not isinstance(side.value, Words | Option | Quantity | None)
+        for side in (gold, answer)
+    )

@@ -24,7 +24,12 @@ _REAL_NAMES = frozenset("xyztθαβ")
 
 def features_of(expressions: Iterable[Expr]) -> set[str]:
     """The operations used. "log" has no base, and "alternating" is a power such as (-1)^n."""
-    return {_feature(part) for expression in expressions for part in walk(expression) if isinstance(part, Op)}
+    return {
+        _feature(part)
+        for expression in expressions
+        for part in walk(expression)
+        if isinstance(part, Op)
+    }
 
 
 def _feature(operation: Op) -> str:

@@ -22,7 +22,9 @@ class NoAnswer(Exception):
 # Spaces, emphasis and math delimiters: ` **$`, `\quad \text{`
 _GAP = r"(?:[\s$*]|\\[][(),; ]|\\q?quad|\\text\{|\})*+"
 # "a mistake", "not the final answer"
-_WRONG = r"(?:wrong|incorrect|false|a mistake|an error|not (?:right|correct|the (?:\w+ )?answer|it\b))"
+_WRONG = (
+    r"(?:wrong|incorrect|false|a mistake|an error|not (?:right|correct|the (?:\w+ )?answer|it\b))"
+)
 _DOUBT = r"(?:maybe|perhaps|possibly|alternatively)"
 # "x = ", or nothing
 _NAME = r"(?:\w ?= ?)?"

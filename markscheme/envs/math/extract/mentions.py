@@ -27,7 +27,9 @@ _PIECE = re.compile(
 # What joins two runs of mathematics into one: ", or ", " divided by "
 _LINK = re.compile(r",? ?(?:or|and)? ?|; ?|(?:times|divided by|to) ")
 # What makes mathematics a value and not only a name: 3, π, \frac, "three"
-NUMBER = re.compile(rf"[\d√π∞¼-¾⅐-⅞ℝ∅]|\\(?:pi|infty|mathbb|emptyset|[dt]?frac|sqrt)|(?i:{SPELLED})")
+NUMBER = re.compile(
+    rf"[\d√π∞¼-¾⅐-⅞ℝ∅]|\\(?:pi|infty|mathbb|emptyset|[dt]?frac|sqrt)|(?i:{SPELLED})"
+)
 _DECORATION = re.compile(
     r"[\"“”∎∴☀-➿⬀-⯿\ufe0f\U0001f300-\U0001faff]"  # quotation marks and emoji
     r"|^\s*(?:-{3,}|=>|[→⇒])"  # an opening rule or arrow

@@ -51,7 +51,9 @@ def tags(text: str, name: str) -> list[Place]:
     return places
 
 
-def last_answer(text: str, places: list[Place], wanted: Wanted, read: Callable[[str], str] = str) -> str:
+def last_answer(
+    text: str, places: list[Place], wanted: Wanted, read: Callable[[str], str] = str
+) -> str:
     """The answer that the last of the places commits to. `read` finds it in a place's content."""
     if len(places) > 1 and not wanted.words and _only_labels(text, places[-2], places[-1]):
         places = places[:-1]

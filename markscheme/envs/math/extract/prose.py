@@ -36,7 +36,9 @@ _AFTER_ANSWER = re.compile(
 # "#### 1,200", "Final Answer: 14."
 _NUMBER_LINE = re.compile(r"(?:####|A:|(?:Final )?[Aa]nswer:) *(?P<number>-?[0-9][0-9,./]*?)\.?")
 # "- $x = 3$,", "2) 14"
-_LIST_ITEM = re.compile(r" *(?:[-*•] |\d[.)] )?(?P<item>(?:\$|\\\( ?)?(?:[a-zA-Z](?:_\w)? ?=)?[^=,:]+?)[.,]? *")
+_LIST_ITEM = re.compile(
+    r" *(?:[-*•] |\d[.)] )?(?P<item>(?:\$|\\\( ?)?(?:[a-zA-Z](?:_\w)? ?=)?[^=,:]+?)[.,]? *"
+)
 # "about 3.14", "≈ 3.14"
 _APPROXIMATE = re.compile(r"\b(?:approx|about|roughly|around)|≈", re.IGNORECASE)
 # A line break, ". " or "!** "
@@ -104,7 +106,9 @@ def _closing_list(text: str) -> list[str]:
     return items[::-1]
 
 
-def _announced(text: str, wanted: Wanted, truncated: bool, *, against_box: bool = False) -> str | None:
+def _announced(
+    text: str, wanted: Wanted, truncated: bool, *, against_box: bool = False
+) -> str | None:
     """What follows the last "Answer:", "the answer is" or "####" that gives an answer.
 
     With `against_box` it must be good enough to replace a box: bare, exact, and after no "if".

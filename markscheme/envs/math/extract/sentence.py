@@ -19,9 +19,13 @@ _BOLD = re.compile(r"(?<![\w)])\*\*(?=\S)(.+?)\*\*(?![\w(])")
 # " (after 3 tries)", but not " (or maybe 3)"
 _ASIDE = re.compile(r" \((?!or\b)[^()]*\b[a-z]{3,} [^()]*\)(?![\w^])")
 # "Since 2 are bad, "
-_LEADING_CLAUSE = re.compile(r"(?i)^(?:\w+, )?(?:since|because|if|when|after|given|as|with|using)\b.*?, (?=[a-z])")
+_LEADING_CLAUSE = re.compile(
+    r"(?i)^(?:\w+, )?(?:since|because|if|when|after|given|as|with|using)\b.*?, (?=[a-z])"
+)
 # "2n = 14, so ", "It is not 15 but "
-_EARLIER_CLAUSES = re.compile(r"(?i).*(?:[,;] (?:and )?(?:so|therefore|thus|hence)|\bnot\b.*\bbut)\b,? ")
+_EARLIER_CLAUSES = re.compile(
+    r"(?i).*(?:[,;] (?:and )?(?:so|therefore|thus|hence)|\bnot\b.*\bbut)\b,? "
+)
 # " because", ", which"
 _TRAILING_CLAUSE = re.compile(
     r"(?i),? \b(?:because|since)\b"
@@ -33,9 +37,13 @@ _TRAILING_CLAUSE = re.compile(
 # "is", "we get:", "="
 _COPULA = re.compile(r"(?i)(?:\b(?:is|are|was|were|be|equals?|equal to|get|gives)\b:?|[=:≈]|it's)")
 # "is exactly ▢"
-_INTRODUCED = re.compile(rf"{_COPULA.pattern}(?: (?:approximately|about|exactly|therefore|thus|indeed|just|only))? *$")
+_INTRODUCED = re.compile(
+    rf"{_COPULA.pattern}(?: (?:approximately|about|exactly|therefore|thus|indeed|just|only))? *$"
+)
 # "in ▢ days"
-_CIRCUMSTANCE = re.compile(r"(?i)\b(?:in|for|after|over|per|on|from|with|each|every|all|the|these|those|out of|by) $")
+_CIRCUMSTANCE = re.compile(
+    r"(?i)\b(?:in|for|after|over|per|on|from|with|each|every|all|the|these|those|out of|by) $"
+)
 # "to finish ▢ laps"
 _PURPOSE = re.compile(r"(?i)\bto \w+ $")
 # "Step ▢"
@@ -46,7 +54,9 @@ _MODIFIED_BEFORE = re.compile(
     r"|multiple) of)|(?:^|\b(?:is|be) )(?:at least|at most|over|under|above|below|half)) $"
 )
 # "▢ or more", "▢ to the power"
-_MODIFIED_AFTER = re.compile(r"(?i) ?(?:or (?:more|less|fewer|so|higher|lower|greater)|to the (?:power|\d+th))\b")
+_MODIFIED_AFTER = re.compile(
+    r"(?i) ?(?:or (?:more|less|fewer|so|higher|lower|greater)|to the (?:power|\d+th))\b"
+)
 
 # Answers in words
 
@@ -103,7 +113,9 @@ def _main_clause(text: str) -> str:
     return _TRAILING_CLAUSE.split(text, maxsplit=1)[0]
 
 
-def _choose(clause: str, mentions: list[Mention], bold: list[str], announced: bool) -> Mention | None:
+def _choose(
+    clause: str, mentions: list[Mention], bold: list[str], announced: bool
+) -> Mention | None:
     """The mention that is announced, else in bold, else last after "is", else the only one."""
     if not mentions:
         return None
@@ -112,7 +124,9 @@ def _choose(clause: str, mentions: list[Mention], bold: list[str], announced: bo
     if announced and first.start == 0 and not _COPULA.search(clause, first.end):
         return first
     numbers = [
-        mention for mention in mentions if NUMBER.search(mention.text) and not _follows(_HEADING, clause, mention)
+        mention
+        for mention in mentions
+        if NUMBER.search(mention.text) and not _follows(_HEADING, clause, mention)
     ]
     return (
         _in_bold(numbers, bold)
@@ -125,11 +139,15 @@ def _in_bold(numbers: list[Mention], bold: list[str]) -> Mention | None:
     """The number in bold, if only one is."""
     values = [value.text for text in bold for value in find_mentions(text.removesuffix("."))]
     # The spaces make **14** mark "14 cm", and not "140".
-    marked = [number for number in numbers if any(f" {value} " in f" {number.text} " for value in values)]
+    marked = [
+        number for number in numbers if any(f" {value} " in f" {number.text} " for value in values)
+    ]
     return marked[0] if len({number.text for number in marked}) == 1 else None
 
 
-def _last_introduced(clause: str, mentions: list[Mention], numbers: list[Mention]) -> Mention | None:
+def _last_introduced(
+    clause: str, mentions: list[Mention], numbers: list[Mention]
+) -> Mention | None:
     """The last mention after "is" or "=". One with no number in it must end the clause."""
     for mention in reversed(mentions):
         is_value = mention.end == len(clause) or mention in numbers
@@ -141,7 +159,11 @@ def _last_introduced(clause: str, mentions: list[Mention], numbers: list[Mention
 def _only_number(clause: str, numbers: list[Mention], announced: bool) -> Mention | None:
     """The one number that does more than set the scene, as "in 3 days" and "one lap" do."""
     for scene in (_CIRCUMSTANCE, _PURPOSE):
-        main = [number for number in numbers if not _follows(scene, clause, number) and not _is_one(number)]
+        main = [
+            number
+            for number in numbers
+            if not _follows(scene, clause, number) and not _is_one(number)
+        ]
         numbers = main or numbers
     if len({number.text for number in numbers}) > 1:
         raise NoAnswer("its last sentence holds several numbers, and marks none as the answer")

@@ -261,7 +261,9 @@ class Arithmetic(Cursor, ABC):
             exponent = None
 
         inside = self.function_argument()
-        arguments = inside.items if name in _TAKE_SEVERAL and isinstance(inside, Bracketed) else (inside,)
+        arguments = (
+            inside.items if name in _TAKE_SEVERAL and isinstance(inside, Bracketed) else (inside,)
+        )
         value = op(name, *map(expression, arguments), *base)
         return op("pow", value, exponent) if exponent else value
 

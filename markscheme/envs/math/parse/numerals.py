@@ -15,7 +15,9 @@ NUMERAL = (
 # 0.1\overline{6}, 0.1(6)
 _RECURRING = re.compile(r"(?P<whole>[0-9]*)\.(?P<fixed>[0-9]*)[^0-9]+(?P<cycle>[0-9]+).?")
 # 0.1666…, where the cycle comes at least twice and fills at least three places
-_TRAILING_OFF = re.compile(r"(?P<whole>[0-9]*)\.(?P<fixed>[0-9]{0,20}?)(?=[0-9]{3})(?P<cycle>[0-9]{1,20}?)(?P=cycle)+…")
+_TRAILING_OFF = re.compile(
+    r"(?P<whole>[0-9]*)\.(?P<fixed>[0-9]{0,20}?)(?=[0-9]{3})(?P<cycle>[0-9]{1,20}?)(?P=cycle)+…"
+)
 # The "forty" and the "two" of "forty-two"
 _WORD = re.compile(r"[a-z]+")
 # The 3 and the 15 of "3:15 pm"

@@ -34,7 +34,9 @@ _OPTION = re.compile(
     r"(?: +(?P<apart>.+)|(?P<touching>[^ +*/^-].*))?"  # (C) -12 or (C)12, but not (C)-12
 )
 # What is no option's content: "or (D)", "is wrong", "+ 1"
-_NOT_CONTENT = re.compile(r"\b[A-J]\b|\([a-e]\)|^(?:or|and|is (?:not|wrong|incorrect))\b|^[,;+*/^=<>]")
+_NOT_CONTENT = re.compile(
+    r"\b[A-J]\b|\([a-e]\)|^(?:or|and|is (?:not|wrong|incorrect))\b|^[,;+*/^=<>]"
+)
 # IV, DNE
 _CAPITALS = re.compile(r"[A-Z]{2,}")
 

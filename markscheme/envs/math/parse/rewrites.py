@@ -61,7 +61,9 @@ LATEX = {
     # 1,\,000 → 1000
     "spaced thousands": _rule(r"(?<=\d),\\,(?=000)", "", trigger=r"\,"),
     # \not= → ≠
-    "struck sign": _rule(r"\\not ?(=|\\in\b)", lambda match: "≠" if match[1] == "=" else "∉", trigger=r"\not"),
+    "struck sign": _rule(
+        r"\\not ?(=|\\in\b)", lambda match: "≠" if match[1] == "=" else "∉", trigger=r"\not"
+    ),
     # \color{red} 5 → 5
     "styling": _rule(r"\\(?:hspace|color|textcolor)\{[^{}]*\}", " ", trigger="{"),
     # \\[2pt] → \\
@@ -80,9 +82,13 @@ LATEX = {
         trigger=r"\begin",
     ),
     # \begin{pmatrix} → ⟦
-    "matrix start": _rule(r"\\begin\{(?:[pbB]?matrix|smallmatrix|array\} ?\{[lcr| ]*)\}", "⟦", trigger=r"\begin"),
+    "matrix start": _rule(
+        r"\\begin\{(?:[pbB]?matrix|smallmatrix|array\} ?\{[lcr| ]*)\}", "⟦", trigger=r"\begin"
+    ),
     # \end{pmatrix} → ⟧
-    "matrix end": _rule(r"(?:\\\\ ?)?\\end\{(?:[pbB]?matrix|smallmatrix|array)\}", "⟧", trigger=r"\end"),
+    "matrix end": _rule(
+        r"(?:\\\\ ?)?\\end\{(?:[pbB]?matrix|smallmatrix|array)\}", "⟧", trigger=r"\end"
+    ),
     # \begin{vmatrix} → \beginvmatrix, a command that the grammar doesn't know
     "other environment": _rule(r"\\(begin|end)\{([a-zA-Z]+)\}", r"\\\1\2 ", trigger=r"\begin"),
     # \mathbb{R} → ℝ
@@ -100,7 +106,9 @@ SYMBOLS = {
     # 2x = 10 ⇒ x = 5 → x = 5
     "working": _rule(r"^[^=]*=.*⇒(?=[^⇒=]*=)", "", trigger="⇒"),
     # \lim_{x \to 0} f(x) = 5 → 5, since the left side names what was asked for
-    "restated question": _rule(rf"^\\(?:lim|sum|prod|int|det)(?![a-z])(?:[^=<>≤≥{{}}]|{_GROUP})*+=", "", trigger="="),
+    "restated question": _rule(
+        rf"^\\(?:lim|sum|prod|int|det)(?![a-z])(?:[^=<>≤≥{{}}]|{_GROUP})*+=", "", trigger="="
+    ),
     # \frac{dy}{dx} = → y' =
     "derivative": _rule(r"\\frac\{ ?d ?([a-zA-Z])\}\{ ?d ?[xt]\}(?= ?=)", r"\1'", trigger=r"\frac"),
     # 90^o → 90°
@@ -110,7 +118,9 @@ SYMBOLS = {
     # 2**3 → 2^3
     "typed power": _rule(r"\*\*", "^", trigger="**"),
     # <= → ≤
-    "typed relation": _rule(r"<=|>=|==|(?<= )!=", lambda match: _TYPED_SIGNS[match[0]], trigger="="),
+    "typed relation": _rule(
+        r"<=|>=|==|(?<= )!=", lambda match: _TYPED_SIGNS[match[0]], trigger="="
+    ),
     # +/- → ±
     "typed plus or minus": _rule(r"\+/-", "±", trigger="/-"),
     # ... → …
@@ -162,7 +172,9 @@ SYMBOLS = {
 
 PHRASES = {
     # no real solutions → ∅
-    "empty set": _rule(r"(?i)\b(?:no~(?:real)?~(?:solution|root)s?|(?:the)?~empty~set|^~none~$)\b", "∅"),
+    "empty set": _rule(
+        r"(?i)\b(?:no~(?:real)?~(?:solution|root)s?|(?:the)?~empty~set|^~none~$)\b", "∅"
+    ),
     # all real numbers → ℝ
     "reals": _rule(r"(?i)\ball~real(?:s|~numbers)\b", "ℝ"),
     # does not exist → undefined
@@ -194,7 +206,9 @@ PHRASES = {
         " ",
     ),
     # 5 (cm) → 5 cm, if the unit was set as text
-    "bracketed unit": _rule(rf"(?<=[\d}}%]) ?\( ?((?:{WORD_MARK}[a-z]{{2,}} ?)+)\)$", r" \1", trigger="("),
+    "bracketed unit": _rule(
+        rf"(?<=[\d}}%]) ?\( ?((?:{WORD_MARK}[a-z]{{2,}} ?)+)\)$", r" \1", trigger="("
+    ),
     # a mark whose word a rule above has replaced → nothing
     "stray mark": _rule(WORD_MARK + "(?![a-zA-Z])", "", trigger=WORD_MARK),
 }

@@ -14,7 +14,9 @@ _SPELLINGS = r"""
     λ lambda, φ varphi, ε varepsilon, l ell, ⇒ implies Rightarrow Longrightarrow therefore,
     \frac dfrac tfrac cfrac nicefrac, \binom dbinom tbinom, \overline bar, \mod bmod
 """
-_GREEK = "alpha beta gamma delta epsilon theta kappa mu nu xi pi rho sigma tau phi chi psi omega eta"
+_GREEK = (
+    "alpha beta gamma delta epsilon theta kappa mu nu xi pi rho sigma tau phi chi psi omega eta"
+)
 _GREEK_CAPITALS = "Delta Theta Phi Omega Lambda"
 _SILENT = """
     left right big Big bigg Bigg bigl bigr Bigl Bigr biggl biggr displaystyle textstyle
