@@ -20,7 +20,11 @@ class Case(NamedTuple):
 
 
 def rows(folder: Path, name: str) -> list[dict[str, Any]]:
-    return [json.loads(line) for line in (folder / f"{name}.jsonl").read_text(encoding="utf-8").split("\n") if line]
+    return [
+        json.loads(line)
+        for line in (folder / f"{name}.jsonl").read_text(encoding="utf-8").split("\n")
+        if line
+    ]
 
 
 def fenced(code: str) -> str:

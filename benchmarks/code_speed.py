@@ -43,7 +43,9 @@ def sandboxed(backend: str, image: str | None, workers: int) -> Method:
     env = CodeTests(backend=backend, image=image if backend == "docker" else None, workers=workers)  # type: ignore[arg-type]
 
     def run(cases: Sequence[Case]) -> None:
-        if failures := [score for score in env.score_batch([case.sample for case in cases]) if not score.correct]:
+        if failures := [
+            score for score in env.score_batch([case.sample for case in cases]) if not score.correct
+        ]:
             raise SystemExit(f"{backend}: {failures[0]}")
 
     return run
@@ -94,7 +96,9 @@ def main() -> None:
 
     os.sched_setaffinity(0, cores)
     counts = sorted({1, len(cores)})
-    scaling = {f"{count} at once": sandboxed(options.backends[0], options.image, count) for count in counts}
+    scaling = {
+        f"{count} at once": sandboxed(options.backends[0], options.image, count) for count in counts
+    }
     race(f"{options.backends[0]} on {len(cores)} cores", scaling, cases)
 
 

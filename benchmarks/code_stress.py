@@ -30,7 +30,9 @@ MISBEHAVIOUR = [
 
 
 def sample(body: str, number: int) -> Sample:
-    return Sample(f"import os, time\ndef f():\n    {body}", row={"tests": [f"assert f() == {number}"]})
+    return Sample(
+        f"import os, time\ndef f():\n    {body}", row={"tests": [f"assert f() == {number}"]}
+    )
 
 
 def footprint(folder: Path) -> str:
@@ -43,7 +45,9 @@ def footprint(folder: Path) -> str:
     for pid in family:
         family += [child for child, parent in parents.items() if parent == pid]
     descriptors = sum(len(list(Path(f"/proc/{pid}/fd").iterdir())) for pid in family)
-    memory = sum(int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in family) * os.sysconf("SC_PAGE_SIZE")
+    memory = sum(
+        int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in family
+    ) * os.sysconf("SC_PAGE_SIZE")
     files = len(list(folder.rglob("*")))
     return f"{len(family)} processes, {descriptors} descriptors, {files} files, {memory / 2**20:.1f} MB"
 
@@ -71,7 +75,9 @@ def overload(options: argparse.Namespace) -> None:
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     env = CodeTests(backend=options.backend, seconds=0.4, workers=1)
     burn = "while time.process_time() < {}: pass\n    return {}"
-    samples = [sample(burn.format(0.28 if number % 4 else 0.8, number), number) for number in range(12)]
+    samples = [
+        sample(burn.format(0.28 if number % 4 else 0.8, number), number) for number in range(12)
+    ]
     samples += [sample(f"return {number}", number) for number in range(40)]
     for rivals in (0, 4):
         with contextlib.ExitStack() as stack:

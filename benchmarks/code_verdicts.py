@@ -20,14 +20,18 @@ LEETCODE = "from typing import *\nfrom collections import *\nimport bisect, coll
 def passes_plainly(code: str, tests: dict[str, Any]) -> bool:
     cases = list(zip(tests["inputs"], tests["outputs"], strict=True))
     if name := tests.get("fn_name"):
-        checks = "".join(f"\nassert Solution().{name}(*{given!r}) == {expected!r}" for given, expected in cases)
+        checks = "".join(
+            f"\nassert Solution().{name}(*{given!r}) == {expected!r}" for given, expected in cases
+        )
         return run_plainly(LEETCODE + code + checks) is not None
 
     def lines(text: str) -> list[str]:
         return [line.rstrip() for line in text.rstrip().splitlines()]
 
     outputs = ((run_plainly(code, given), expected) for given, expected in cases)
-    return all(printed is not None and lines(printed) == lines(expected) for printed, expected in outputs)
+    return all(
+        printed is not None and lines(printed) == lines(expected) for printed, expected in outputs
+    )
 
 
 def apps(folder: Path, cache: Path | None) -> Iterator[Case]:
@@ -55,14 +59,22 @@ def main() -> None:
     parser.add_argument("--backend", default="auto")
     parser.add_argument("--image")
     parser.add_argument("--workers", type=int)
-    parser.add_argument("--cache", type=Path, help="a file in which to keep the plain interpreter's verdicts")
+    parser.add_argument(
+        "--cache", type=Path, help="a file in which to keep the plain interpreter's verdicts"
+    )
     options = parser.parse_args()
     env = CodeTests(backend=options.backend, image=options.image, workers=options.workers)
     print(f"back end: {env.probe()}")
     for name in options.sets:
-        cases = list(apps(options.data, options.cache) if name == "apps" else sets[name](options.data))
+        cases = list(
+            apps(options.data, options.cache) if name == "apps" else sets[name](options.data)
+        )
         scores = env.score_batch([case.sample for case in cases])
-        differing = [(case, score) for case, score in zip(cases, scores, strict=True) if score.correct != case.correct]
+        differing = [
+            (case, score)
+            for case, score in zip(cases, scores, strict=True)
+            if score.correct != case.correct
+        ]
         right = sum(case.correct for case in cases)
         print(
             f"{name}: {len(cases) - len(differing)} of {len(cases)} agree ({right} are right)",

@@ -18,7 +18,9 @@ _REPAIRS = [
         r"\n```python\n\1\2\n```\n",
     ),
     (
-        re.compile(r"(?:(?<=[^`\s\"'>*+-])|(?<=\w>)) ?(```(?i:py(?:thon)?)3?[ \t]*)$", re.MULTILINE),
+        re.compile(
+            r"(?:(?<=[^`\s\"'>*+-])|(?<=\w>)) ?(```(?i:py(?:thon)?)3?[ \t]*)$", re.MULTILINE
+        ),
         r"\n\1",
     ),
     (re.compile(r"(?<=[^`\s])```[ \t]*$", re.MULTILINE), "\n```"),
@@ -27,7 +29,9 @@ _REPAIRS = [
         "```python\n",
     ),
     (
-        re.compile(r"^(?:<pre>)?<(?:code|solution)>|</(?:code|solution)>(?:</pre>)?$", re.MULTILINE),
+        re.compile(
+            r"^(?:<pre>)?<(?:code|solution)>|</(?:code|solution)>(?:</pre>)?$", re.MULTILINE
+        ),
         "\n",
     ),
     (re.compile(r"^\[(?:/?PYTHON|BEGIN|DONE)]$", re.MULTILINE), ""),
@@ -42,16 +46,22 @@ def answer_text(sample: Sample, format: ReplyFormat) -> str:
     """What follows the reasoning, or the last answer tag's contents, with its first line's indent kept."""
     reply = format.split(_masked(sample.completion), sample.prompt)
     text, start, end = reply.final, f"<{format.answer}>", f"</{format.answer}>"
-    if reply.answers and (text.endswith(end) or f"\n{start}" in f"\n{text}"):  # not a tag in a string of the program
+    if reply.answers and (
+        text.endswith(end) or f"\n{start}" in f"\n{text}"
+    ):  # not a tag in a string of the program
         text = reply.answers[-1]
     elif format.answer:
         text = text.removeprefix(start)
     text = text.replace(_MASK, "<")
-    backwards = sample.completion[::-1].partition(text[::-1])[2] if text else ""  # `rfind` can take quadratic time
+    backwards = (
+        sample.completion[::-1].partition(text[::-1])[2] if text else ""
+    )  # `rfind` can take quadratic time
     indent = backwards.partition("\n")[0].partition(">")[0][::-1]
     text = (indent if indent.isspace() else "") + text
     opener = (sample.prompt or "").rstrip().rpartition("\n")[2]
-    if opener.startswith("```py") and not text.lstrip().startswith("```py"):  # a prefill opened the block
+    if opener.startswith("```py") and not text.lstrip().startswith(
+        "```py"
+    ):  # a prefill opened the block
         text = f"{opener}\n{text}"
     return text.replace("\r\n", "\n").replace("\r", "\n").removeprefix("\ufeff")
 
@@ -60,7 +70,9 @@ def _masked(text: str) -> str:
     """A tag in a program's string, such as `"</think>"`, is no part of the reply's layout."""
     if "<" not in text:
         return text
-    return _CLOSED_BLOCK.sub(lambda block: _QUOTED.sub(lambda quoted: quoted[0].replace("<", _MASK), block[0]), text)
+    return _CLOSED_BLOCK.sub(
+        lambda block: _QUOTED.sub(lambda quoted: quoted[0].replace("<", _MASK), block[0]), text
+    )
 
 
 def repaired(text: str) -> str:
@@ -87,7 +99,9 @@ def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     parser = (
-        MarkdownIt("zero").enable(["fence", "code", "list", "blockquote", "heading"]).disable(["inline", "text_join"])
+        MarkdownIt("zero")
+        .enable(["fence", "code", "list", "blockquote", "heading"])
+        .disable(["inline", "text_join"])
     )
     parser.parse("> - a")  # it builds its tables on first use, which is not safe between threads
     return parser

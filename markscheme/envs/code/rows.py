@@ -40,7 +40,9 @@ def read_tests(row: Mapping[str, Any], column: str) -> Tests:
     row = LooseRow(row)
     column = _first_key(row, test_columns(column)) or column
     if column not in row:
-        raise UnusableRow(f"the row has no column {column!r}, only {', '.join(map(str, row)) or 'none'}")
+        raise UnusableRow(
+            f"the row has no column {column!r}, only {', '.join(map(str, row)) or 'none'}"
+        )
     value, settings = _decoded(row[column]), [row, _decoded(row.get("metadata"))]
     while isinstance(value, Mapping) and (key := _first_key(value, _LISTS)):
         settings.insert(0, value)
@@ -60,7 +62,9 @@ def read_tests(row: Mapping[str, Any], column: str) -> Tests:
             "\n".join(setup).strip(),
         )
     if not all(isinstance(item, Mapping) for item in items):
-        raise UnusableRow(f"{column!r} must hold either Python statements or cases with an input and an output")
+        raise UnusableRow(
+            f"{column!r} must hold either Python statements or cases with an input and an output"
+        )
     keys = _FUNCTION if isinstance(_side(items[0], _INPUT), str) else (*_FUNCTION, "entry_point")
     if function := _name([items[0], _decoded(items[0].get("metadata")), *settings], keys):
         return Tests("calls", [_call(case) for case in items], function)
@@ -70,7 +74,9 @@ def read_tests(row: Mapping[str, Any], column: str) -> Tests:
 def read_stubs(sample: Sample, tests: Tests) -> list[str]:
     """The texts that may be the start of the program. The jail takes the first that is Python."""
     prompt = _plain(sample.row.get("prompt"))
-    messages = [turn for turn in prompt if isinstance(turn, Mapping)] if isinstance(prompt, list) else []
+    messages = (
+        [turn for turn in prompt if isinstance(turn, Mapping)] if isinstance(prompt, list) else []
+    )
     texts = [
         sample.row.get("starter_code"),
         prompt,
@@ -79,7 +85,10 @@ def read_stubs(sample: Sample, tests: Tests) -> list[str]:
     ]
     signature = f"def {(tests.entry_point or '').rpartition('.')[2]}("
     stubs = [
-        stub for text in texts if isinstance(text, str) and signature in text for stub in (text, *python_blocks(text))
+        stub
+        for text in texts
+        if isinstance(text, str) and signature in text
+        for stub in (text, *python_blocks(text))
     ]
     return [str(stub) for stub in dict.fromkeys(stubs) if signature in stub]
 
@@ -95,7 +104,9 @@ def _decoded(value: Any) -> Any:
 
 
 def _from_json(text: str) -> Any:
-    return json.loads(text, parse_int=lambda digits: int(Decimal(digits)))  # int() refuses over 4,300 digits
+    return json.loads(
+        text, parse_int=lambda digits: int(Decimal(digits))
+    )  # int() refuses over 4,300 digits
 
 
 def _plain(value: Any) -> Any:
@@ -111,7 +122,9 @@ def _first_key(mapping: Mapping[str, Any], keys: tuple[str, ...]) -> str | None:
 
 
 def _setting(sources: list[Any], keys: tuple[str, ...]) -> Any:
-    found = (_plain(source.get(key)) for source in sources if isinstance(source, Mapping) for key in keys)
+    found = (
+        _plain(source.get(key)) for source in sources if isinstance(source, Mapping) for key in keys
+    )
     return next((value for value in found if value and isinstance(value, str | list)), None)
 
 
@@ -126,28 +139,41 @@ def _cases(cell: Mapping[str, Any]) -> list[Mapping[str, Any]]:
         inputs, outputs = _decoded(cell.get("inputs")), _decoded(cell.get("outputs"))
     else:  # CodeContests, and any list of cases that `datasets` has turned into lists
         inputs, outputs = _plain(cell.get("input")), _plain(cell.get("output"))
-        texts = isinstance(inputs, list) and isinstance(outputs, list) and set(map(type, inputs + outputs)) <= {str}
+        texts = (
+            isinstance(inputs, list)
+            and isinstance(outputs, list)
+            and set(map(type, inputs + outputs)) <= {str}
+        )
         if not texts or len(inputs) != len(outputs):
             return [cell]
     if not isinstance(inputs, list) or not isinstance(outputs, list) or len(inputs) != len(outputs):
         raise UnusableRow("the tests' inputs and outputs must be two lists of the same length")
-    return [{"input": given, "output": expected} for given, expected in zip(inputs, outputs, strict=True)]
+    return [
+        {"input": given, "output": expected}
+        for given, expected in zip(inputs, outputs, strict=True)
+    ]
 
 
 def _side(case: Mapping[str, Any], keys: tuple[str, ...]) -> Any:
     key = _first_key(case, keys) or next((key for key in keys if key in case), None)
     if key is None:
-        raise UnusableRow(f"a test has no {keys[0]!r}, only {', '.join(map(str, case)) or 'nothing'}")
+        raise UnusableRow(
+            f"a test has no {keys[0]!r}, only {', '.join(map(str, case)) or 'nothing'}"
+        )
     return _plain(case[key])
 
 
 def _call(case: Mapping[str, Any]) -> tuple[list[Any], Any]:
     arguments, expected = _side(case, _INPUT), _side(case, _OUTPUT)
-    if isinstance(arguments, str):  # LiveCodeBench: one argument a line, and the result, each as JSON
+    if isinstance(
+        arguments, str
+    ):  # LiveCodeBench: one argument a line, and the result, each as JSON
         try:
             arguments = [_from_json(line) for line in arguments.split("\n") if line.strip()]
         except ValueError as error:
-            raise UnusableRow(f"a call's arguments are neither a list nor lines of JSON: {error}") from error
+            raise UnusableRow(
+                f"a call's arguments are neither a list nor lines of JSON: {error}"
+            ) from error
         with contextlib.suppress(ValueError, TypeError):
             expected = _from_json(expected)
     return list(arguments) if isinstance(arguments, list | tuple) else [arguments], expected

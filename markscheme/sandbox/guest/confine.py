@@ -39,7 +39,9 @@ class Confinement:
         readable: The paths that Landlock leaves readable, or `None` where mounts hide the rest.
     """
 
-    def __init__(self, limits: Limits, scratch: str, isolated: bool, readable: list[str] | None) -> None:
+    def __init__(
+        self, limits: Limits, scratch: str, isolated: bool, readable: list[str] | None
+    ) -> None:
         self.limits = limits
         self._ruleset = None if readable is None else _landlock_ruleset(readable, scratch)
         self._filter = seccomp.child_filter() if isolated else None

@@ -173,7 +173,11 @@ class Supervisor:
         usages = {child: child.measure() for child in self._children()}
         # A program that waits for a busy driver isn't asleep, whether or not the driver is charged.
         busy = any(usage.busy for usage in usages.values())
-        charged = [usage for child, usage in usages.items() if child is self._program or self._service.limit_driver]
+        charged = [
+            usage
+            for child, usage in usages.items()
+            if child is self._program or self._service.limit_driver
+        ]
         if any(usage.memory > self._limits.memory_mb * MEGABYTE for usage in charged):
             return "memory"
         unlinked = sum(usage.unlinked for usage in charged)

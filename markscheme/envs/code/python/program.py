@@ -26,7 +26,9 @@ from markscheme.sandbox.guest.protocol import CHANNEL, framed, read_framed
 from markscheme.sandbox.guest.syscalls import libc
 
 # What LeetCode's programs take for granted. Where two modules share a name, the earlier one has it.
-_COMMON = "collections typing itertools functools heapq bisect math string operator re random sys copy"
+_COMMON = (
+    "collections typing itertools functools heapq bisect math string operator re random sys copy"
+)
 _OUR_FRAMES = 30
 _PATH = str(Path(FILENAME).absolute())
 

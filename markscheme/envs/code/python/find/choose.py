@@ -22,7 +22,9 @@ DEFINED = re.compile(r"^(?:async def|def|class) (\w+)", re.MULTILINE)
 # `# a whole line`, or the end of `x = 1  # why`
 _COMMENT = re.compile(r"^[^\S\n]*#.*|  # .*", re.MULTILINE)
 # `input()`, `read = input`, `sys.stdin`, `open(0)` or `fileinput`
-_READS = re.compile(r"\binput *[(,)]|= *input\b|\bstdin\b(?! *=)|\b(?:open|read|FileIO)\(0|\bfileinput\b")
+_READS = re.compile(
+    r"\binput *[(,)]|= *input\b|\bstdin\b(?! *=)|\b(?:open|read|FileIO)\(0|\bfileinput\b"
+)
 # `print`, `sys.stdout` or `out.write`
 _WRITES = re.compile(r"\bprint\b|\bstdout\b|\bwrite")
 # `sys.stdin = StringIO("1 2")` or `patch("builtins.input")`

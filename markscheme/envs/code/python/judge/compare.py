@@ -21,7 +21,9 @@ def has_decimals(outputs: list[str]) -> bool:
     return any(map(_DECIMAL_POINT.search, outputs))
 
 
-def output_difference(expected: str, actual: str, tolerance: float | None, real: bool) -> str | None:
+def output_difference(
+    expected: str, actual: str, tolerance: float | None, real: bool
+) -> str | None:
     """The first line that differs, in words. `real` is from `has_decimals`."""
     wanted = _lines(expected)
     printed = _lines(actual)
@@ -98,4 +100,7 @@ def _close(want: float, got: float, tolerance: float | None) -> bool:
 
 
 def _keyed_as_json(mapping: dict[Any, Any]) -> dict[Any, Any]:
-    return {json.dumps(key) if isinstance(key, int | float | None) else key: value for key, value in mapping.items()}
+    return {
+        json.dumps(key) if isinstance(key, int | float | None) else key: value
+        for key, value in mapping.items()
+    }

@@ -37,7 +37,9 @@ def _run_pytest_class(case: type) -> None:
     setup_class = getattr(case, "setup_class", None)
     if setup_class:
         getattr(setup_class, "__func__", setup_class)(case)  # it need not be a class method
-    names = [name for name in dir(case) if name.startswith("test") and callable(getattr(case, name))]
+    names = [
+        name for name in dir(case) if name.startswith("test") and callable(getattr(case, name))
+    ]
     for name in names:
         for arguments in _parameters(case, getattr(case, name)):
             instance = case()
@@ -46,7 +48,9 @@ def _run_pytest_class(case: type) -> None:
             _run_test(getattr(instance, name), arguments, setup, teardown)
 
 
-def _run_test(test: Callable[..., Any], arguments: dict[str, Any], setup: Any, teardown: Any) -> None:
+def _run_test(
+    test: Callable[..., Any], arguments: dict[str, Any], setup: Any, teardown: Any
+) -> None:
     _call_hook(setup, test)
     result = test(**arguments)
     if hasattr(result, "__await__"):

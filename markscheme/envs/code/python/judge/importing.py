@@ -60,7 +60,9 @@ class ImportingJudge(Judge):
     def begin(self) -> None:
         """Start a process for the program."""
         preludes = [compiled(source) for source in self.preludes()]
-        task = Task(self.code, as_script=False, preludes=preludes, common_imports=self.common_imports)
+        task = Task(
+            self.code, as_script=False, preludes=preludes, common_imports=self.common_imports
+        )
         self.run = Run(self.driver, task)
         self.endpoint = TestsEndpoint(self.run)
 

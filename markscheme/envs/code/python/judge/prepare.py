@@ -95,7 +95,9 @@ def _require_imports(statements: list[ast.stmt]) -> None:
             raise Unusable(f"the tests import {name}, which is not installed in the sandbox")
 
 
-def _missing_calls(statements: list[ast.stmt], everything: str, entry_point: str | None) -> Iterator[str]:
+def _missing_calls(
+    statements: list[ast.stmt], everything: str, entry_point: str | None
+) -> Iterator[str]:
     """HumanEval, pytest and unittest all define tests and leave the calling to their runner."""
     classes = [node for node in statements if isinstance(node, ast.ClassDef)]
     bases = {node.name: set(map(ast.unparse, node.bases)) for node in classes}
@@ -115,12 +117,16 @@ def _missing_calls(statements: list[ast.stmt], everything: str, entry_point: str
             yield from _calls_for(node, entry_point)
 
 
-def _calls_for(function: ast.FunctionDef | ast.AsyncFunctionDef, entry_point: str | None) -> list[str]:
+def _calls_for(
+    function: ast.FunctionDef | ast.AsyncFunctionDef, entry_point: str | None
+) -> list[str]:
     """The call that runs a function, if it is a test."""
     parameters = function.args.args
     if function.name == "check" and len(parameters) == 1:
         if not entry_point:
-            raise Unusable("the tests define check(), and the row has no `entry_point` to call it with")
+            raise Unusable(
+                "the tests define check(), and the row has no `entry_point` to call it with"
+            )
         return [f"check({entry_point})"]
     if function.name.startswith("test") or (function.name == "check" and not parameters):
         _refuse_fixtures(function, owner=None)
@@ -148,7 +154,9 @@ def _is_marked_skip(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
     return any(_SKIP_MARK.match(ast.unparse(mark)) for mark in node.decorator_list)
 
 
-def _refuse_fixtures(test: ast.FunctionDef | ast.AsyncFunctionDef, owner: ast.ClassDef | None) -> None:
+def _refuse_fixtures(
+    test: ast.FunctionDef | ast.AsyncFunctionDef, owner: ast.ClassDef | None
+) -> None:
     """A parameter that no default and no decorator fills can only be a pytest fixture."""
     decorators = test.decorator_list + (owner.decorator_list if owner else [])
     marks = " ".join(map(ast.unparse, decorators))
@@ -158,7 +166,9 @@ def _refuse_fixtures(test: ast.FunctionDef | ast.AsyncFunctionDef, owner: ast.Cl
     required = len(test.args.args) - len(test.args.defaults)
     for parameter in test.args.args[first:required]:
         if parameter.arg not in _WORD.findall(marks):
-            raise Unusable(f"{test.name}() needs the pytest fixture {parameter.arg}, and fixtures are not supported")
+            raise Unusable(
+                f"{test.name}() needs the pytest fixture {parameter.arg}, and fixtures are not supported"
+            )
 
 
 def _is_called(name: str, everything: str) -> bool:

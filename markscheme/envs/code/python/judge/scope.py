@@ -98,7 +98,9 @@ class Scope(dict[str, Any]):
         nodes = (node for statement in self._tests.statements for node in ast.walk(statement))
         assertions = [node.test for node in nodes if isinstance(node, ast.Assert)]
         subjects = set(map(_only_call, assertions))
-        needs_no_program = all(hasattr(builtins, name) or self._is_module(name) for name in self._tests.free_names)
+        needs_no_program = all(
+            hasattr(builtins, name) or self._is_module(name) for name in self._tests.free_names
+        )
         if needs_no_program and assertions:
             subjects.add(_innermost_call(assertions[0]))
 
@@ -134,7 +136,9 @@ class Scope(dict[str, Any]):
         given = [
             node
             for node in self._stub.statements
-            if bound_by(node) and self._entry_point not in bound_by(node) and not _is_unwritten(node)
+            if bound_by(node)
+            and self._entry_point not in bound_by(node)
+            and not _is_unwritten(node)
         ]
         helpers: dict[str, Any] = {"__name__": "__main__"}
         exec(compile(ast.Module(given, []), "the stub", "exec"), helpers)

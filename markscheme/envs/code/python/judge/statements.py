@@ -38,7 +38,10 @@ class StatementsJudge(ImportingJudge):
         self._text = "\n".join([job.setup, *job.tests])
         sources = {"the set-up": job.setup}
         sources |= {f"test {number}": test for number, test in enumerate(job.tests, 1)}
-        self._scripts = {name: prepare(source, name, self._text, job.entry_point) for name, source in sources.items()}
+        self._scripts = {
+            name: prepare(source, name, self._text, job.entry_point)
+            for name, source in sources.items()
+        }
         self._setup, *steps = self._scripts.values()
         self.tests = _grouped(steps)
         self.common_imports = "Solution()" in f"{self._text} {job.entry_point}"
@@ -95,7 +98,9 @@ class StatementsJudge(ImportingJudge):
             return super().explain(error)
 
         script, line = places[-1]
-        seen = {role: show(side.value) for role, side in self._operands.items() if side.line == line}
+        seen = {
+            role: show(side.value) for role, side in self._operands.items() if side.line == line
+        }
         if "expected" in seen and "got" in seen:
             detail = f"expected {seen['expected']}, got {seen['got']}"
         elif "left" in seen and "right" in seen:

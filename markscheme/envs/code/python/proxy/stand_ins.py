@@ -20,7 +20,9 @@ def operators(names: str) -> frozenset[str]:
     return frozenset(f"__{side}{name}__" for name in names.split() for side in ("", "r", "i"))
 
 
-ARITHMETIC = operators("add sub mul matmul truediv floordiv mod divmod pow lshift rshift and or xor")
+ARITHMETIC = operators(
+    "add sub mul matmul truediv floordiv mod divmod pow lshift rshift and or xor"
+)
 ORDERING = _special("lt le gt ge")
 EQUALITY = _special("eq ne")
 SPECIAL = (
@@ -45,7 +47,9 @@ class StandInClass(type):
 
     def __call__(cls, /, *arguments: Any, **keywords: Any) -> Any:
         if not cls._endpoint_.codec.is_borrowed(cls):
-            raise TypeError(f"{cls.__name__} extends a class from the other side of the sandbox, which can't be done")
+            raise TypeError(
+                f"{cls.__name__} extends a class from the other side of the sandbox, which can't be done"
+            )
         return cls._endpoint_.ask("__call__", cls, arguments, tuple(keywords.items()))
 
     def __getattr__(cls, name: str) -> Any:
@@ -79,7 +83,9 @@ def methods_of(kind: type) -> list[str]:
     return [name for name in own if name in SPECIAL or name in replaceable]
 
 
-def stand_in_class(endpoint: "Endpoint", module: str, name: str, bases: list[type], methods: list[str]) -> type:
+def stand_in_class(
+    endpoint: "Endpoint", module: str, name: str, bases: list[type], methods: list[str]
+) -> type:
     """The stand-in for a class, or the class itself if it is an exception that both sides have."""
     if module not in values.OWN_MODULES:
         known = vars(sys.modules.get(module, sys)).get(name)

@@ -17,7 +17,9 @@ from markscheme.envs.code.python.run import Run
 
 # With one of the tests' values as their argument, these ask "is this the answer?".
 _DIFFERENCES = operators("sub xor and or")
-_PREDICATES = frozenset({"startswith", "endswith", "issubset", "issuperset", "isdisjoint", "equals"})
+_PREDICATES = frozenset(
+    {"startswith", "endswith", "issubset", "issuperset", "isdisjoint", "equals"}
+)
 # So do most methods of these, such as `find` and `difference`.
 _SEARCHABLE = (str, bytes, set, frozenset)
 
@@ -111,7 +113,9 @@ class TestsEndpoint(Endpoint):
                 return method
             if name in _PREDICATES:
                 kind = type(stand_in).__name__
-                raise AttributeError(f"the tests may not ask a {kind} to judge itself with {name}()")
+                raise AttributeError(
+                    f"the tests may not ask a {kind} to judge itself with {name}()"
+                )
         return super().attribute(stand_in, name)
 
     def perform(self, operation: str, target: Any, *arguments: Any) -> Any:
