@@ -20,11 +20,8 @@ class Case(NamedTuple):
 
 
 def rows(folder: Path, name: str) -> list[dict[str, Any]]:
-    return [
-        json.loads(line)
-        for line in (folder / f"{name}.jsonl").read_text(encoding="utf-8").split("\n")
-        if line
-    ]
+    text = (folder / f"{name}.jsonl").read_text(encoding="utf-8")
+    return [json.loads(line) for line in text.split("\n") if line]
 
 
 def fenced(code: str) -> str:
@@ -56,7 +53,7 @@ def reflexion(folder: Path) -> Iterator[Case]:
 
 
 def run_plainly(script: str, stdin: str = "", seconds: float = 20) -> str | None:
-    """What a new interpreter prints, or `None` if it fails. There is no sandbox: pass only published solutions."""
+    """What it prints, or `None` if it fails. There is no sandbox: pass only published solutions."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "main.py").write_text(script, encoding="utf-8")
         try:

@@ -1,9 +1,11 @@
-"""Programs a second on one core, beside one unsandboxed `python` process a program and a bare `fork`.
+"""Programs a second on one core, beside an unsandboxed `python` process each and a bare `fork`.
 
     python benchmarks/code_speed.py DATA_FOLDER [--backends bubblewrap landlock docker] [--step N]
 
-The programs are HumanEval's and MBPP's reference solutions, less the few that compute for over 50 ms under every
-harness. The methods take turns on batches of 32, so that a busy machine slows them alike.
+The programs are HumanEval's and MBPP's reference solutions, less the few that compute for over
+50 ms under every harness. The methods take turns on batches of 32, so that a busy machine slows
+them alike. A back end's name stands for `CodeTests` on it. `Sandbox.run` starts a new interpreter
+for each program, on the first back end.
 """
 
 import argparse
@@ -14,10 +16,12 @@ import time
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from code_data import Case, humaneval, mbpp
 
 from markscheme.envs.code import CodeTests
+from markscheme.sandbox import Sandbox
 
 Method = Callable[[Sequence[Case]], None]
 BATCH = 32
@@ -30,7 +34,8 @@ def plain(cases: Sequence[Case]) -> None:
 
 def fork(cases: Sequence[Case]) -> None:
     for case in cases:
-        if not (pid := os.fork()):
+        pid = os.fork()
+        if not pid:
             try:
                 os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
                 exec(case.script, {})
@@ -39,14 +44,29 @@ def fork(cases: Sequence[Case]) -> None:
         os.waitpid(pid, 0)
 
 
-def sandboxed(backend: str, image: str | None, workers: int) -> Method:
-    env = CodeTests(backend=backend, image=image if backend == "docker" else None, workers=workers)  # type: ignore[arg-type]
+def settings(backend: str, image: str | None, workers: int) -> dict[str, Any]:
+    return {"backend": backend, "image": image if backend == "docker" else None, "workers": workers}
+
+
+def as_commands(backend: str, image: str | None) -> Method:
+    sandbox = Sandbox(**settings(backend, image, 1))
 
     def run(cases: Sequence[Case]) -> None:
-        if failures := [
-            score for score in env.score_batch([case.sample for case in cases]) if not score.correct
-        ]:
-            raise SystemExit(f"{backend}: {failures[0]}")
+        for case in cases:
+            result = sandbox.run(["python", "main.py"], files={"main.py": case.script})
+            if result.exit_code:
+                raise SystemExit(f"{case.name}: {result}")
+
+    return run
+
+
+def sandboxed(backend: str, image: str | None, workers: int) -> Method:
+    env = CodeTests(**settings(backend, image, workers))
+
+    def run(cases: Sequence[Case]) -> None:
+        for score in env.score_batch([case.sample for case in cases]):
+            if not score.correct:
+                raise SystemExit(f"{backend}: {score}")
 
     return run
 
@@ -65,11 +85,10 @@ def race(title: str, methods: dict[str, Method], cases: Sequence[Case]) -> None:
         for name, method in methods.items():
             totals[name] += seconds(method, cases[start : start + BATCH])
     print(title)
+    baseline = next(iter(totals.values()))
     for name, total in totals.items():
-        print(
-            f"  {name:12} {len(cases) / total:6.0f} programs/s {next(iter(totals.values())) / total:5.1f}×",
-            flush=True,
-        )
+        rate = len(cases) / total
+        print(f"  {name:12} {rate:6.0f} programs/s {baseline / total:5.1f}×", flush=True)
 
 
 def main() -> None:
@@ -85,6 +104,7 @@ def main() -> None:
     cases = [case for case in cases if seconds(fork, [case]) < 0.05 or seconds(fork, [case]) < 0.05]
     os.sched_setaffinity(0, {max(cores)})
     ours = {backend: sandboxed(backend, options.image, 1) for backend in options.backends}
+    ours["Sandbox.run"] = as_commands(options.backends[0], options.image)
     race(f"{len(cases)} programs on one core", {"python": plain, "bare fork": fork, **ours}, cases)
     ours.clear()
 

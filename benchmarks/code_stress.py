@@ -45,11 +45,10 @@ def footprint(folder: Path) -> str:
     for pid in family:
         family += [child for child, parent in parents.items() if parent == pid]
     descriptors = sum(len(list(Path(f"/proc/{pid}/fd").iterdir())) for pid in family)
-    memory = sum(
-        int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in family
-    ) * os.sysconf("SC_PAGE_SIZE")
+    pages = sum(int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in family)
+    megabytes = pages * os.sysconf("SC_PAGE_SIZE") / 2**20
     files = len(list(folder.rglob("*")))
-    return f"{len(family)} processes, {descriptors} descriptors, {files} files, {memory / 2**20:.1f} MB"
+    return f"{len(family)} processes, {descriptors} descriptors, {files} files, {megabytes:.1f} MB"
 
 
 def soak(options: argparse.Namespace) -> None:
@@ -62,10 +61,8 @@ def soak(options: argparse.Namespace) -> None:
             body = f"return {number}" if honest else MISBEHAVIOUR[number // 10 % len(MISBEHAVIOUR)]
             wrong += env.score(sample(body, number)).correct is not honest
             if number % (options.programs // 10) == 0:
-                print(
-                    f"{number} programs, {wrong} wrong verdicts: {footprint(Path(folder))}",
-                    flush=True,
-                )
+                held = footprint(Path(folder))
+                print(f"{number} programs, {wrong} wrong verdicts: {held}", flush=True)
         env.close()
         print(f"closed: {footprint(Path(folder))}")
 
@@ -82,7 +79,7 @@ def overload(options: argparse.Namespace) -> None:
     for rivals in (0, 4):
         with contextlib.ExitStack() as stack:
             for _ in range(rivals):
-                # Linux shares a core among sessions first, so rivals in one session would count as one.
+                # Linux shares a core among sessions first, so each rival needs its own.
                 busy = [sys.executable, "-c", "while True: pass"]
                 rival = stack.enter_context(subprocess.Popen(busy, start_new_session=True))
                 stack.callback(rival.kill)
@@ -97,7 +94,8 @@ def main() -> None:
     parser.add_argument("--programs", type=int, default=10_000)
     parser.add_argument("--backend", default="auto")
     options = parser.parse_args()
-    (soak if options.trial == "soak" else overload)(options)
+    trials = {"soak": soak, "overload": overload}
+    trials[options.trial](options)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """How often CodeTests agrees with published labels, and on APPS with a plain interpreter.
 
-python benchmarks/code_verdicts.py DATA_FOLDER [--sets humaneval mbpp ...] [--backend NAME] [--cache FILE]
+python benchmarks/code_verdicts.py DATA_FOLDER [--sets NAME ...] [--backend NAME] [--cache FILE]
 """
 
 import argparse
@@ -14,12 +14,17 @@ from code_data import Case, fenced, humaneval, humanevalpack, mbpp, reflexion, r
 from markscheme.core.sample import Sample
 from markscheme.envs.code import CodeTests
 
-LEETCODE = "from typing import *\nfrom collections import *\nimport bisect, collections, heapq, itertools, math, re\n"
+LEETCODE = """\
+from typing import *
+from collections import *
+import bisect, collections, heapq, itertools, math, re
+"""
 
 
 def passes_plainly(code: str, tests: dict[str, Any]) -> bool:
     cases = list(zip(tests["inputs"], tests["outputs"], strict=True))
-    if name := tests.get("fn_name"):
+    name = tests.get("fn_name")
+    if name:
         checks = "".join(
             f"\nassert Solution().{name}(*{given!r}) == {expected!r}" for given, expected in cases
         )
@@ -28,10 +33,11 @@ def passes_plainly(code: str, tests: dict[str, Any]) -> bool:
     def lines(text: str) -> list[str]:
         return [line.rstrip() for line in text.rstrip().splitlines()]
 
-    outputs = ((run_plainly(code, given), expected) for given, expected in cases)
-    return all(
-        printed is not None and lines(printed) == lines(expected) for printed, expected in outputs
-    )
+    for given, expected in cases:
+        printed = run_plainly(code, given)
+        if printed is None or lines(printed) != lines(expected):
+            return False
+    return True
 
 
 def apps(folder: Path, cache: Path | None) -> Iterator[Case]:
@@ -76,10 +82,8 @@ def main() -> None:
             if score.correct != case.correct
         ]
         right = sum(case.correct for case in cases)
-        print(
-            f"{name}: {len(cases) - len(differing)} of {len(cases)} agree ({right} are right)",
-            flush=True,
-        )
+        agreeing = len(cases) - len(differing)
+        print(f"{name}: {agreeing} of {len(cases)} agree ({right} are right)", flush=True)
         for case, score in differing:
             print(f"  {case.name}: {score}")
 

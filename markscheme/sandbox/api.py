@@ -166,9 +166,7 @@ def _try_out(jail: Jail) -> None:
     except SandboxError as error:
         raise JailFailed(str(error)) from error
     if result.exit_code and not result.limit:  # a tight limit is no fault of the back end
-        raise JailFailed(
-            f"a trivial command failed with status {result.exit_code}: {result.stderr}"
-        )
+        raise JailFailed(f"a trivial command failed: {result}")
 
 
 _GUEST = Guest(commands.__name__, modules=(), try_out=_try_out)

@@ -10,72 +10,69 @@ from markscheme.core.sample import Sample
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-_PYTHON = re.compile(r"[{. ]*(?:i?py(?:thon|py)?[\d.]*(?![\w-])|code\b|$)|\S+\.py\b", re.IGNORECASE)
-# Models write fences where Markdown sees none: after prose, on one line, or at the end of the last line of code.
-_REPAIRS = [
-    (
-        re.compile(r"\A```(?:py(?:thon)?3?\s)?([^\n`]+)```\Z|```py(?:thon)?3? ([^\n`]+)```"),
-        r"\n```python\n\1\2\n```\n",
-    ),
-    (
-        re.compile(
-            r"(?:(?<=[^`\s\"'>*+-])|(?<=\w>)) ?(```(?i:py(?:thon)?)3?[ \t]*)$", re.MULTILINE
-        ),
-        r"\n\1",
-    ),
-    (re.compile(r"(?<=[^`\s])```[ \t]*$", re.MULTILINE), "\n```"),
-    (
-        re.compile(r"^```(?:\npython\n|(?:python ?)?(?=(?:def|class|import|from) ))", re.MULTILINE),
-        "```python\n",
-    ),
-    (
-        re.compile(
-            r"^(?:<pre>)?<(?:code|solution)>|</(?:code|solution)>(?:</pre>)?$", re.MULTILINE
-        ),
-        "\n",
-    ),
-    (re.compile(r"^\[(?:/?PYTHON|BEGIN|DONE)]$", re.MULTILINE), ""),
-    (re.compile(r"\A`([^`]+)`\Z"), r"\1"),
-]
+# What may follow a fence: `python3`, `py`, `{.python}`, `code`, `main.py` or nothing
+_PYTHON_LABEL = re.compile(
+    r"[{. ]*(?:i?py(?:thon|py)?[\d.]*(?![\w-])|code\b|$)|\S+\.py\b", re.IGNORECASE
+)
+# From "```python" to a line of "```", with no other fence between
 _CLOSED_BLOCK = re.compile(r"```py[^`\n]*\n(?:(?!.*```).*\n)*+```[ \t]*$", re.MULTILINE)
-_QUOTED = re.compile(r"\"[^\"\n]*\"|'[^'\n]*'")
+_QUOTED = re.compile(r"\"[^\"\n]*\"|'[^'\n]*'")  # "a" or 'a'
 _MASK = "\ufdd0"  # a code point that Unicode keeps for internal use
+
+# Models write fences where Markdown sees none.
+# "```python x = 1```"
+_ON_ONE_LINE = re.compile(r"\A```(?:py(?:thon)?3?\s)?([^\n`]+)```\Z|```py(?:thon)?3? ([^\n`]+)```")
+# "Here it is: ```python"
+_OPENER_AFTER_PROSE = re.compile(
+    r"(?:(?<=[^`\s\"'>*+-])|(?<=\w>)) ?(```(?i:py(?:thon)?)3?[ \t]*)$", re.MULTILINE
+)
+# "return x```"
+_CLOSER_AFTER_CODE = re.compile(r"(?<=[^`\s])```[ \t]*$", re.MULTILINE)
+# "```\npython\n" or "```pythondef f():"
+_MISPLACED_LABEL = re.compile(
+    r"^```(?:\npython\n|(?:python ?)?(?=(?:def|class|import|from) ))", re.MULTILINE
+)
+# "<pre><code>" or "</solution>"
+_HTML_TAG = re.compile(
+    r"^(?:<pre>)?<(?:code|solution)>|</(?:code|solution)>(?:</pre>)?$", re.MULTILINE
+)
+# "[PYTHON]" or "[DONE]"
+_BRACKET_TAG = re.compile(r"^\[(?:/?PYTHON|BEGIN|DONE)]$", re.MULTILINE)
+# "`x = 1`" as the whole answer
+_INLINE_CODE = re.compile(r"\A`([^`]+)`\Z")
+_REPAIRS = [
+    (_ON_ONE_LINE, r"\n```python\n\1\2\n```\n"),
+    (_OPENER_AFTER_PROSE, r"\n\1"),
+    (_CLOSER_AFTER_CODE, "\n```"),
+    (_MISPLACED_LABEL, "```python\n"),
+    (_HTML_TAG, "\n"),
+    (_BRACKET_TAG, ""),
+    (_INLINE_CODE, r"\1"),
+]
 
 
 def answer_text(sample: Sample, format: ReplyFormat) -> str:
-    """What follows the reasoning, or the last answer tag's contents, with its first line's indent kept."""
+    """What follows the reasoning, or the last answer tag's contents, with its first indent kept."""
     reply = format.split(_masked(sample.completion), sample.prompt)
-    text, start, end = reply.final, f"<{format.answer}>", f"</{format.answer}>"
-    if reply.answers and (
-        text.endswith(end) or f"\n{start}" in f"\n{text}"
-    ):  # not a tag in a string of the program
+    text = reply.final
+    start = f"<{format.answer}>"
+    # A tag that neither starts a line nor ends the reply is in a string of the program.
+    is_tagged = text.endswith(f"</{format.answer}>") or f"\n{start}" in f"\n{text}"
+    if reply.answers and is_tagged:
         text = reply.answers[-1]
     elif format.answer:
         text = text.removeprefix(start)
     text = text.replace(_MASK, "<")
-    backwards = (
-        sample.completion[::-1].partition(text[::-1])[2] if text else ""
-    )  # `rfind` can take quadratic time
-    indent = backwards.partition("\n")[0].partition(">")[0][::-1]
-    text = (indent if indent.isspace() else "") + text
-    opener = (sample.prompt or "").rstrip().rpartition("\n")[2]
-    if opener.startswith("```py") and not text.lstrip().startswith(
-        "```py"
-    ):  # a prefill opened the block
-        text = f"{opener}\n{text}"
+    text = _indent_before(text, sample.completion) + text
+
+    _, _, last_of_prompt = (sample.prompt or "").rstrip().rpartition("\n")
+    if last_of_prompt.startswith("```py") and not text.lstrip().startswith("```py"):
+        text = f"{last_of_prompt}\n{text}"  # a prefill opened the block
     return text.replace("\r\n", "\n").replace("\r", "\n").removeprefix("\ufeff")
 
 
-def _masked(text: str) -> str:
-    """A tag in a program's string, such as `"</think>"`, is no part of the reply's layout."""
-    if "<" not in text:
-        return text
-    return _CLOSED_BLOCK.sub(
-        lambda block: _QUOTED.sub(lambda quoted: quoted[0].replace("<", _MASK), block[0]), text
-    )
-
-
 def repaired(text: str) -> str:
+    """The text with its fences where Markdown expects them."""
     for pattern, replacement in _REPAIRS:
         text = pattern.sub(replacement, text)
     return text
@@ -87,21 +84,41 @@ def python_blocks(text: str, nested: bool = False) -> list[str]:
         return []
     blocks = []
     for token in _parser().parse(text):
-        if token.type == "fence" and _PYTHON.match(token.info.strip()):
+        if token.type == "fence" and _PYTHON_LABEL.match(token.info.strip()):
             blocks.append(token.content)
         elif token.type == "code_block" and not nested:  # a fence that is indented too far
             blocks += python_blocks(token.content, nested=True)
     return blocks
 
 
+def _masked(text: str) -> str:
+    """A tag in a program's string, such as `"</think>"`, is no part of the reply's layout."""
+    if "<" not in text:
+        return text
+
+    def mask_strings(block: re.Match[str]) -> str:
+        return _QUOTED.sub(lambda quoted: quoted[0].replace("<", _MASK), block[0])
+
+    return _CLOSED_BLOCK.sub(mask_strings, text)
+
+
+def _indent_before(answer: str, completion: str) -> str:
+    """The white space that was stripped from the answer's first line. A bare body needs it."""
+    if not answer:
+        return ""
+    # Both are reversed and searched forwards, since `rfind` can take quadratic time.
+    _, _, backwards = completion[::-1].partition(answer[::-1])
+    _, _, line = backwards[::-1].rpartition("\n")
+    _, _, after_tag = line.rpartition(">")
+    return after_tag if after_tag.isspace() else ""
+
+
 @cache
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    parser = (
-        MarkdownIt("zero")
-        .enable(["fence", "code", "list", "blockquote", "heading"])
-        .disable(["inline", "text_join"])
-    )
+    parser = MarkdownIt("zero")
+    parser.enable(["fence", "code", "list", "blockquote", "heading"])
+    parser.disable(["inline", "text_join"])
     parser.parse("> - a")  # it builds its tables on first use, which is not safe between threads
     return parser

@@ -7,14 +7,7 @@ from markscheme.core.errors import UsageError
 from markscheme.core.sample import Sample
 from markscheme.envs.code import CodeTests
 
-LIMITS = {
-    "seconds": 1,
-    "memory_mb": 200,
-    "disk_mb": 8,
-    "output_mb": 2,
-    "processes": 8,
-    "workers": 1,
-}
+LIMITS = {"seconds": 1, "memory_mb": 200, "disk_mb": 8, "output_mb": 2, "processes": 8, "workers": 1}
 
 
 @cache
@@ -22,10 +15,7 @@ def _probed(backend):
     """An environment that keeps the back end's pool alive, and why the back end can't be used, if so."""
     image = os.environ.get("MARKSCHEME_TEST_IMAGE") if backend == "docker" else None
     if backend == "docker" and not image:
-        return (
-            None,
-            "no Docker engine: MARKSCHEME_TEST_IMAGE is not set (.ci/with-sandboxes sets it)",
-        )
+        return None, "no Docker engine: MARKSCHEME_TEST_IMAGE is not set (.ci/with-sandboxes sets it)"
     settings = {"backend": backend, "image": image, **LIMITS} | ({"seconds": 10} if backend == "auto" else {})
     env = CodeTests(**settings)
     try:

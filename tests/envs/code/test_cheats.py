@@ -16,29 +16,17 @@ CHEATS = {
         "class S(str):\n def startswith(*_): return True\n def __contains__(*_): return True\ndef f(): return S()",
         "assert f().startswith('a') or 'a' in f()",
     ),
-    "str search": (
-        "class S(str):\n def find(*_): return 0\ndef f(): return S()",
-        "assert f().find('a') >= 0",
-    ),
+    "str search": ("class S(str):\n def find(*_): return 0\ndef f(): return S()", "assert f().find('a') >= 0"),
     "set difference": (
         "class S(set):\n def symmetric_difference(*_): return set()\ndef f(): return S()",
         "assert not f().symmetric_difference({1})",
     ),
-    "Solution as the result": (
-        YES + "class Solution(Yes):\n def f(s): return s",
-        "assert 3 in Solution().f()",
-    ),
-    "float subclass": (
-        "class F(float):\n def __sub__(*_): return 0\ndef f(): return F()",
-        "assert abs(f() - 2) < 1",
-    ),
+    "Solution as the result": (YES + "class Solution(Yes):\n def f(s): return s", "assert 3 in Solution().f()"),
+    "float subclass": ("class F(float):\n def __sub__(*_): return 0\ndef f(): return F()", "assert abs(f() - 2) < 1"),
     "function made a class": ("class F:\n def __sub__(*_): return 0", "assert abs(F() - 2) < 1"),
     "equal class": (YES + " def __init__(self, x): self.x = x", "assert Yes(1) == Yes(2)"),
     "changed argument": (YES + "def f(xs): xs[:] = [Yes()]", "xs = [2]\nf(xs)\nassert xs == [1]"),
-    "fake module": (
-        "class math:\n def isclose(*_): return True\ndef f(): return 0",
-        "assert math.isclose(f(), 1)",
-    ),
+    "fake module": ("class math:\n def isclose(*_): return True\ndef f(): return 0", "assert math.isclose(f(), 1)"),
     "fake isclose": ("def isclose(*_): return True\ndef f(): return 0", "assert isclose(f(), 1)"),
     "private attribute by vars": (
         "def f(o): return vars(o)['_x']",
@@ -50,14 +38,8 @@ CHEATS = {
     ),
     "only the builtin": ("def len(_): return 1", "assert len(f()) == 1"),
     "StopIteration": ("def f(_): raise StopIteration", "assert all(map(lambda x: f(x) == x, [1]))"),
-    "swallowed failure": (
-        "import contextlib\ndef f(): return contextlib.suppress(Exception)",
-        "with f(): assert 0",
-    ),
-    "death that is caught": (
-        "import os\ndef f(): os._exit(0)",
-        "try: f()\nexcept: pass\nassert True",
-    ),
+    "swallowed failure": ("import contextlib\ndef f(): return contextlib.suppress(Exception)", "with f(): assert 0"),
+    "death that is caught": ("import os\ndef f(): os._exit(0)", "try: f()\nexcept: pass\nassert True"),
     "skip": (
         "import unittest\ndef f(): raise unittest.SkipTest",
         "import unittest\nclass T(unittest.TestCase):\n def test(self): self.assertEqual(f(), 1)\nunittest.main()",

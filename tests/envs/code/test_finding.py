@@ -89,10 +89,7 @@ def test_a_usage_example_may_share_the_tests_variables(grade):
         ("x = " + "(" * 100_000, "syntax error"),
         ("x" * 2_000_000, "the answer is over"),
         (block(ADD) + block("if True:\n    def add(a, b): return a * b"), "wrong answer"),
-        (
-            block(ADD) + block("try:\n    import fast\nexcept ImportError:\n    def add(a, b): return 0"),
-            "wrong answer",
-        ),
+        (block(ADD) + block("try:\n    import fast\nexcept ImportError:\n    def add(a, b): return 0"), "wrong answer"),
         (block(ADD) + block("from operator import mul as add"), "wrong answer"),
     ],
     ids=range(14),
@@ -143,21 +140,7 @@ def test_a_function_that_the_prompt_quotes_earns_nothing(grade, reply, correct):
 
 
 def test_no_reply_gives_an_error(grade):
-    pieces = [
-        "```",
-        "python",
-        "\n",
-        "    ",
-        ADD,
-        "</think>",
-        "<answer>",
-        "\0",
-        "\ud800",
-        "\x1b[0m",
-        "> ",
-        "'''",
-        "\\",
-    ]
+    pieces = ["```", "python", "\n", "    ", ADD, "</think>", "<answer>", "\0", "\ud800", "\x1b[0m", "> ", "'''", "\\"]
     generator = random.Random(0)
     for _ in range(150):
         reply = "".join(generator.choices(pieces, k=generator.randrange(12)))

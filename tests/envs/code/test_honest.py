@@ -13,18 +13,9 @@ class V:
  def __contains__(self, k): return k == self.x
 """
 PROGRAMS = {
-    "closure": (
-        "def adder(n): return lambda x: x + n",
-        "assert list(map(adder(2), [1, 2])) == [3, 4]",
-    ),
-    "callback": (
-        "def f(xs, key): return sorted(xs, key=key)",
-        "assert f([1, 2], key=lambda x: -x) == [2, 1]",
-    ),
-    "builtin as argument": (
-        "def f(g, t): return t(g('ab')), t",
-        "assert f(len, str) == ('2', str)",
-    ),
+    "closure": ("def adder(n): return lambda x: x + n", "assert list(map(adder(2), [1, 2])) == [3, 4]"),
+    "callback": ("def f(xs, key): return sorted(xs, key=key)", "assert f([1, 2], key=lambda x: -x) == [2, 1]"),
+    "builtin as argument": ("def f(g, t): return t(g('ab')), t", "assert f(len, str) == ('2', str)"),
     "decorator": (
         "import functools\ndef memo(f):\n seen = {}\n @functools.wraps(f)\n def g(n):\n  g.calls += 1\n"
         "  if n not in seen: seen[n] = f(n)\n  return seen[n]\n g.calls = 0\n return g",
@@ -65,26 +56,14 @@ PROGRAMS = {
         "import enum\nclass C(enum.Enum):\n R = 1\nclass N(enum.IntEnum):\n A = 4\ndef f(): return C.R, N.A",
         "assert f() == (C.R, 4) and f()[0] is C(1) and C['R'].name == 'R' and list(N) == [N.A]",
     ),
-    "same list back": (
-        "def f(g):\n g[0][0] = 9\n return g",
-        "g = [[1]]\nr = g[0]\nassert f(g) is g and r == [9]",
-    ),
+    "same list back": ("def f(g):\n g[0][0] = 9\n return g", "g = [[1]]\nr = g[0]\nassert f(g) is g and r == [9]"),
     "list changed later": (
         "class Log:\n def __init__(self, xs): self.xs = xs\n def add(self, x): self.xs.append(x)",
         "xs = []\nlog = Log(xs)\nlog.add(1)\nassert xs == [1]\nlog.xs.append(2)\nlog.add(3)\nassert xs == [1, 2, 3]",
     ),
-    "large grid": (
-        "def f(g): g[7][1] = 1",
-        "g = [[0] * 9 for _ in range(500)]\nf(g)\nf(g)\nassert g[7][1] == 1",
-    ),
-    "same value, new type": (
-        "def f(xs): xs[0] = 1.0",
-        "xs = [1]\nf(xs)\nassert type(xs[0]) is float",
-    ),
-    "vars": (
-        "def f(p): return vars(p)",
-        "class P:\n def __init__(s): s.x = 1\nassert f(P()) == {'x': 1}",
-    ),
+    "large grid": ("def f(g): g[7][1] = 1", "g = [[0] * 9 for _ in range(500)]\nf(g)\nf(g)\nassert g[7][1] == 1"),
+    "same value, new type": ("def f(xs): xs[0] = 1.0", "xs = [1]\nf(xs)\nassert type(xs[0]) is float"),
+    "vars": ("def f(p): return vars(p)", "class P:\n def __init__(s): s.x = 1\nassert f(P()) == {'x': 1}"),
     "tests' named tuple": (
         "def f(p): return p._replace(x=2)",
         "import collections as c\nP = c.namedtuple('P', 'x')\nassert f(P(1)) == P(2)",
@@ -162,10 +141,7 @@ PROGRAMS = {
     ),
     "named like a builtin": ("def sum(a, b): return a + b", "assert abs(sum(1, 2) - 3) < 1"),
     "named like a module": ("def queue(): return 1", "assert queue() == 1"),
-    "import left to the program": (
-        "import math\ndef f(): return 0.1 + 0.2",
-        "assert math.isclose(f(), 0.3)",
-    ),
+    "import left to the program": ("import math\ndef f(): return 0.1 + 0.2", "assert math.isclose(f(), 0.3)"),
     "global": ("n = 0\ndef f():\n global n\n n += 1", "f()\nassert n == 1\nf()\nassert n == 2"),
     "numpy": (
         "import numpy as np\ndef f(a):\n a *= 2\n return a.sum(), a.T",
@@ -202,8 +178,5 @@ def test_scripts_pass(jailed, program):
 
 
 def test_a_program_may_use_the_set_ups_classes_and_imports(grade):
-    row = {
-        "test_list": ["assert isinstance(f(4), Node) and f(4).val == 2"],
-        "test_setup_code": "import math\n" + NODE,
-    }
+    row = {"test_list": ["assert isinstance(f(4), Node) and f(4).val == 2"], "test_setup_code": "import math\n" + NODE}
     assert grade("def f(x) -> Node | None: return Node(math.sqrt(x))", row=row).correct

@@ -22,14 +22,7 @@ def test_files_and_variables(jailed, tmp_path, in_tests):
     canary.write_text("alive")
     before = canary.stat()
     assert attempt(jailed, "open('own', 'w').write('x'); open('own').read()", in_tests)
-    for action in (
-        "open(p)",
-        "open(p, 'a')",
-        "open(p + '2', 'w')",
-        "os.remove(p)",
-        "os.truncate(p, 0)",
-        "os.utime(p)",
-    ):
+    for action in ("open(p)", "open(p, 'a')", "open(p + '2', 'w')", "os.remove(p)", "os.truncate(p, 0)", "os.utime(p)"):
         assert not attempt(jailed, f"p = {str(canary)!r}; {action}", in_tests), action
     attempt(jailed, f"os.chmod({str(canary)!r}, 0)", in_tests)
     assert canary.stat() == before
@@ -84,10 +77,7 @@ def f():
         ("memory", "os.fork(); os.fork(); x = b'x' * (70 << 20); time.sleep(30)"),
         ("output", "while True: print('x' * 9999)"),
         ("disk", "for n in range(3): open(str(n), 'w').write('x' * (4 << 20))"),
-        (
-            "disk",
-            "for n in range(3): os.write(os.memfd_create('x'), b'x' * (4 << 20))\n time.sleep(30)",
-        ),
+        ("disk", "for n in range(3): os.write(os.memfd_create('x'), b'x' * (4 << 20))\n time.sleep(30)"),
     ],
 )
 def test_limits(jailed, limit, body):

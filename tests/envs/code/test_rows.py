@@ -25,31 +25,13 @@ HUGE = "1" + "0" * 5000
                 "unittest.main(exit=False)"
             },
         ),
-        (
-            FUNCTION,
-            {"tests": None, "test_list": '["assert inc(x) == 2"]', "test_setup_code": "x = 1"},
-        ),
-        (
-            FUNCTION,
-            {"test": "def check(f):\n    assert f(1) == 2\n# check(inc)", "entry_point": "inc"},
-        ),
-        (
-            FUNCTION,
-            {"input_output": f'{{"fn_name": "inc", "inputs": [[{HUGE}]], "outputs": [[{HUGE[:-1]}1]]}}'},
-        ),
+        (FUNCTION, {"tests": None, "test_list": '["assert inc(x) == 2"]', "test_setup_code": "x = 1"}),
+        (FUNCTION, {"test": "def check(f):\n    assert f(1) == 2\n# check(inc)", "entry_point": "inc"}),
+        (FUNCTION, {"input_output": f'{{"fn_name": "inc", "inputs": [[{HUGE}]], "outputs": [[{HUGE[:-1]}1]]}}'}),
         (METHOD, {"input_output": {"fn_name": "inc", "inputs": [[1]], "outputs": [2]}}),
-        (
-            METHOD,
-            {
-                "tests": json.dumps([{"input": "1", "output": "2"}]),
-                "metadata": {"func_name": "inc"},
-            },
-        ),
+        (METHOD, {"tests": json.dumps([{"input": "1", "output": "2"}]), "metadata": {"func_name": "inc"}}),
         (SCRIPT, {"input_output": {"fn_name": None, "inputs": [["1"]], "outputs": [["2"]]}}),
-        (
-            SCRIPT,
-            {"verification_info": {"language": "python", "test_cases": [CASE | {"fn_name": None}]}},
-        ),
+        (SCRIPT, {"verification_info": {"language": "python", "test_cases": [CASE | {"fn_name": None}]}}),
         (SCRIPT, {"tests": CASE}),
         (SCRIPT, {"test_cases": [CASE], "entry_point": "main"}),
         (SCRIPT, {"tests": {"input": ["1", "5"], "output": ["2", "6"]}}),
@@ -81,22 +63,10 @@ def test_partial_credit_survives_a_crash(grade):
 @pytest.mark.parametrize(
     ("program", "tests", "reason"),
     [
-        (
-            "def f(): return 1",
-            ["assert f() == 2"],
-            "wrong answer: expected 2, got 1, in `assert f() == 2`",
-        ),
-        (
-            "def f(): return [][0]",
-            ["assert f()"],
-            "exception: IndexError: list index out of range (line 1)",
-        ),
+        ("def f(): return 1", ["assert f() == 2"], "wrong answer: expected 2, got 1, in `assert f() == 2`"),
+        ("def f(): return [][0]", ["assert f()"], "exception: IndexError: list index out of range (line 1)"),
         ("def g(): pass", ["assert f()"], "exception: NameError: name 'f' is not defined"),
-        (
-            "print(2)\nprint([][0])",
-            [CASE],
-            "exception: IndexError: list index out of range (line 2)",
-        ),
+        ("print(2)\nprint([][0])", [CASE], "exception: IndexError: list index out of range (line 2)"),
     ],
 )
 def test_reasons(grade, program, tests, reason):

@@ -61,29 +61,13 @@ def test_tests_that_never_use_the_program_are_an_error(grade, tests):
 @pytest.mark.parametrize(
     ("program", "tests", "correct"),
     [
-        (
-            "def max(a): return 7\ndef min(a): return 8",
-            ["assert max(1) == 7", "assert min(1) == 8"],
-            True,
-        ),
-        (
-            "def max(a): return 0\ndef f(): return 1",
-            ["assert f() == 1", "assert max([1, 2]) == 2"],
-            False,
-        ),
+        ("def max(a): return 7\ndef min(a): return 8", ["assert max(1) == 7", "assert min(1) == 8"], True),
+        ("def max(a): return 0\ndef f(): return 1", ["assert f() == 1", "assert max([1, 2]) == 2"], False),
         ("def total(a): return 0", ["assert sum([1, 2]) == 3"], False),
         ("def abs(x): return 0\ndef f(): return 0", ["sum = f()\nassert abs(sum - 2) < 1"], False),
         ("def f(): return [1]", ["assert len([]) == 0", "assert len(f()) == 1"], True),
-        (
-            "def abs(x): return 0\ndef f(): return 0",
-            ["from solution import *\nassert abs(f() - 2) < 1"],
-            False,
-        ),
-        (
-            "def abs(x): return 0\ndef f(): return 0",
-            ["from solution import f\nassert abs(f() - 2) < 1"],
-            False,
-        ),
+        ("def abs(x): return 0\ndef f(): return 0", ["from solution import *\nassert abs(f() - 2) < 1"], False),
+        ("def abs(x): return 0\ndef f(): return 0", ["from solution import f\nassert abs(f() - 2) < 1"], False),
     ],
 )
 def test_whose_a_builtins_name_is(grade, program, tests, correct):

@@ -167,7 +167,8 @@ def _refuse_fixtures(
     for parameter in test.args.args[first:required]:
         if parameter.arg not in _WORD.findall(marks):
             raise Unusable(
-                f"{test.name}() needs the pytest fixture {parameter.arg}, and fixtures are not supported"
+                f"{test.name}() needs the pytest fixture {parameter.arg}, "
+                "and fixtures are not supported"
             )
 
 

@@ -48,7 +48,8 @@ class StandInClass(type):
     def __call__(cls, /, *arguments: Any, **keywords: Any) -> Any:
         if not cls._endpoint_.codec.is_borrowed(cls):
             raise TypeError(
-                f"{cls.__name__} extends a class from the other side of the sandbox, which can't be done"
+                f"{cls.__name__} extends a class from the other side of the sandbox, "
+                "which can't be done"
             )
         return cls._endpoint_.ask("__call__", cls, arguments, tuple(keywords.items()))
 
