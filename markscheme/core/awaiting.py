@@ -12,28 +12,36 @@ from typing import Any
 
 def awaited(value: Any) -> Any:
     """The value, or if it is awaitable, its result."""
-    if not isinstance(value, Awaitable):
-        return value
-    [result] = gathered([value])
-    if isinstance(result, BaseException):
-        raise RuntimeError(repr(result)) if not isinstance(result, Exception) else result
-    return result
+    return awaited_all([value])[0]
 
 
-def gathered(awaitables: Sequence[Awaitable[Any]]) -> list[Any]:
-    """Await them all at once. An exception stands in the place of its result."""
-    if not awaitables:
-        return []
+def awaited_all(values: Sequence[Any]) -> list[Any]:
+    """As `settled`, but the first exception is raised."""
+    results = settled(values)
+    for value, result in zip(values, results, strict=True):
+        if result is not value and isinstance(result, BaseException):
+            raise result if isinstance(result, Exception) else RuntimeError(repr(result))
+    return results
+
+
+def settled(values: Sequence[Any]) -> list[Any]:
+    """The values, with all that are awaitable awaited at once. An exception stands as a result."""
+    results = list(values)
+    places = [place for place, value in enumerate(values) if hasattr(value, "__await__")]
+    if not places:
+        return results
     import asyncio  # slow to import, and every worker process imports this package
 
     async def all_at_once() -> list[Any]:
-        return await asyncio.gather(*map(_caught, awaitables))
+        return await asyncio.gather(*(_caught(values[place]) for place in places))
 
     future = asyncio.run_coroutine_threadsafe(all_at_once(), _background_loop())
     try:
-        return future.result()
+        for place, result in zip(places, future.result(), strict=True):
+            results[place] = result
     finally:
         future.cancel()  # after Ctrl-C
+    return results
 
 
 async def _caught(awaitable: Awaitable[Any]) -> Any:

@@ -75,6 +75,9 @@ class Description:
         return self._ask("cheats", row, _as_named_answers) or {}
 
     def fault(self, row: Row) -> str | None:
+        # Ours only foretell an error in scoring, which a user's subclass or wrapper may avoid.
+        if _is_ours(self._row_methods.get("fault")) and not _is_ours(type(self._env)):
+            return None
         return self._ask("fault", row, str)
 
     def start(self) -> None:
@@ -117,6 +120,10 @@ class Description:
         with suppress(Exception):  # a user's property
             return getattr(self._env, name)
         return None
+
+
+def _is_ours(definition: object) -> bool:
+    return getattr(definition, "__module__", "").startswith("markscheme.")
 
 
 def _is_listing(value: object) -> bool:

@@ -1,30 +1,23 @@
 """The one interface that every reward implements."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import cast
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextvars import ContextVar
+from typing import NamedTuple, cast
 
+from markscheme.core.awaiting import awaited_all
 from markscheme.core.batch import groups_of
 from markscheme.core.errors import MissingNeed
 from markscheme.core.optional import optional
 from markscheme.core.reply import ReplyFormat
-from markscheme.core.results import Bounds, failure, scores_from
+from markscheme.core.results import Bounds as Bounds
+from markscheme.core.results import failure, scores_from
 from markscheme.core.row import Row
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 
-__all__ = [
-    "NEEDS",
-    "Bounds",
-    "Columns",
-    "Env",
-    "Shaper",
-    "check_needs",
-    "overrides_score",
-    "shape_group",
-]
-
 Columns = Sequence[str | tuple[str, ...]]
+Shape = Callable[[Sequence[Sample], Sequence[bool | None]], object]
 NEEDS = ("tokens", "truncated", "group")
 
 
@@ -58,7 +51,7 @@ class Env(ABC):
 
     def score_batch(self, samples: Sequence[Sample]) -> list[Score]:
         """One score a sample, in order. Override it to work in parallel."""
-        return [self.score(sample) for sample in samples]
+        return awaited_all([self.score(sample) for sample in samples])
 
     @optional
     def references(self, row: Row) -> Iterable[str]:
@@ -107,7 +100,11 @@ class Shaper(Env):
         """Score one group. `correct` holds each sample's verdict, or `None` where there is none."""
 
     def score(self, sample: Sample) -> Score:
-        return self.score_batch([sample])[0]
+        turn = _TURN.get()
+        if turn is None or turn.shaper is not self:
+            return self.score_batch([sample])[0]
+        group = [*turn.group[: turn.place], sample, *turn.group[turn.place + 1 :]]
+        return scores_from(self.shape(group, turn.correct), len(group), None)[turn.place]
 
     def score_batch(self, samples: Sequence[Sample]) -> list[Score]:
         """Outside a suite there are no verdicts."""
@@ -116,17 +113,44 @@ class Shaper(Env):
         scores: dict[int, Score] = {}
         for places in groups_of(samples):
             group = [samples[place] for place in places]
-            shaped = shape_group(self, group, [None] * len(group), self.bounds)
+            shaped = shape_group(self.shape, group, [None] * len(group), self.bounds)
             scores.update(zip(places, shaped, strict=True))
         return [scores[place] for place in range(len(samples))]
 
 
+class _Turn(NamedTuple):
+    """The sample of a group that a shaper's `score` is being asked about."""
+
+    shaper: Shaper
+    group: Sequence[Sample]
+    correct: Sequence[bool | None]
+    place: int
+
+
+# `score` takes one sample, so this is how a subclass's `super().score` learns of the group.
+_TURN: ContextVar[_Turn | None] = ContextVar("turn", default=None)
+
+
+def score_in_turn(
+    shaper: Shaper, group: Sequence[Sample], correct: Sequence[bool | None]
+) -> list[Score]:
+    """One group's scores, through the `score` that a subclass has put over `shape`."""
+    scores = []
+    for place, sample in enumerate(group):
+        token = _TURN.set(_Turn(shaper, group, correct, place))
+        try:
+            scores.append(shaper.score(sample))
+        finally:
+            _TURN.reset(token)
+    return scores
+
+
 def shape_group(
-    shaper: Shaper, group: Sequence[Sample], correct: Sequence[bool | None], bounds: Bounds | None
+    shape: Shape, group: Sequence[Sample], correct: Sequence[bool | None], bounds: Bounds | None
 ) -> list[Score]:
     """One group's scores. A failure spoils the whole group, since each depends on the others."""
     try:
-        return scores_from(shaper.shape(group, correct), len(group), bounds)
+        return scores_from(shape(group, correct), len(group), bounds)
     except Exception as error:
         return [failure(error)] * len(group)
 

@@ -8,6 +8,7 @@ from markscheme.core.errors import RunError
 from markscheme.core.outline import leaves
 from markscheme.core.row import Row
 from markscheme.core.suite import Suite
+from markscheme.core.terminal import say
 
 
 class StartFailed(RunError):
@@ -39,4 +40,11 @@ class Lifecycle(ExitStack):
             env.start()
         except Exception as error:
             raise StartFailed(f"the term '{name}' can't start: {error}") from error
-        self.callback(env.close)
+        self.callback(_close, name, env)
+
+
+def _close(name: str, env: Description) -> None:
+    try:
+        env.close()
+    except Exception as error:  # the work is done, and must not be lost to this
+        say(f"Warning: the term '{name}' did not close: {type(error).__name__}: {error}")

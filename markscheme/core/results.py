@@ -1,11 +1,11 @@
 """Whatever a reward gives back, as a `Score` to train on or an error that says why not."""
 
 import math
-from collections.abc import Awaitable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, SupportsFloat
 
-from markscheme.core.awaiting import awaited, gathered
+from markscheme.core.awaiting import awaited, settled
 from markscheme.core.batch import ROUNDING
 from markscheme.core.score import Score
 
@@ -32,15 +32,7 @@ def scores_from(batch: Any, expected: int, bounds: Bounds | None) -> list[Score]
 
 def each_score_from(results: Sequence[Any], bounds: Bounds | None) -> list[Score]:
     """From scores, numbers and exceptions, or awaitables of them, which are awaited together."""
-    results = list(results)
-    pending = [
-        place
-        for place, result in enumerate(results)
-        if type(result) is not Score and isinstance(result, Awaitable)  # the first test is quicker
-    ]
-    for place, result in zip(pending, gathered([results[place] for place in pending]), strict=True):
-        results[place] = result
-    return [score_from(result, bounds) for result in results]
+    return [score_from(result, bounds) for result in settled(list(results))]
 
 
 def score_from(result: Any, bounds: Bounds | None) -> Score:

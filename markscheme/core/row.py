@@ -52,7 +52,7 @@ def reward_row(columns: Row, prompt: Any = None) -> LooseRow:
     `prompt` fills that column if the data has none.
     """
     row = LooseRow(columns)
-    if prompt and row.get("prompt") is None:
+    if prompt and dict.get(row, "prompt") is None:
         row["prompt"] = prompt
     return row
 

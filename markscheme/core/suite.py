@@ -7,8 +7,9 @@ from graphlib import CycleError, TopologicalSorter
 
 from markscheme.core.batch import ROUNDING, groups_of
 from markscheme.core.description import Description
-from markscheme.core.env import Bounds, Env, Shaper, check_needs, overrides_score
+from markscheme.core.env import Bounds, Env, Shaper, check_needs
 from markscheme.core.results import crash, failure, score_from
+from markscheme.core.row import reward_row
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 from markscheme.core.term import RewardFunction, Term
@@ -50,6 +51,7 @@ class Suite(Env):
         return self.score_batch([sample])[0]
 
     def score_batch(self, samples: Sequence[Sample]) -> list[Score]:
+        samples = [_with_reward_row(sample) for sample in samples]
         scores = self._score(samples, [None] * len(samples))
         if self.verifier is not None:
             return scores
@@ -186,6 +188,13 @@ def _plain_suite(reward: object) -> Suite | None:
     return reward if isinstance(reward, Suite) and type(reward).score is Suite.score else None
 
 
+def _with_reward_row(sample: Sample) -> Sample:
+    """A row typed in Python reads like one from a file. Any other kind of mapping is left alone."""
+    if type(sample.row) is not dict:
+        return sample
+    return replace(sample, row=reward_row(sample.row, sample.prompt))
+
+
 def _stage(term: Term) -> int:
     """When a term runs, so that the verdicts that it depends on are known by then."""
     if isinstance(term.env, Suite) and any(term.env._stages.values()):
@@ -254,7 +263,7 @@ def _run(
 ) -> Iterator[tuple[int, Score]]:
     """Score the samples that the term applies to, under their places in the batch."""
     env, inner = term.env, nested_suite(term)
-    shaper = env if isinstance(env, Shaper) and not overrides_score(env, "shape") else None
+    shaper = env if isinstance(env, Shaper) else None
     # A shaper sees gated samples too, since a group's statistics are those of the whole group.
     shown = () if shaper is None else ("gated",)
     places = [index for index, bar in enumerate(barred) if bar is None or bar.status in shown]

@@ -2,13 +2,20 @@
 
 import math
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from markscheme.core.description import Description
-from markscheme.core.env import NEEDS, Bounds, Env, Shaper, overrides_score, shape_group
+from markscheme.core.env import (
+    NEEDS,
+    Bounds,
+    Env,
+    Shaper,
+    overrides_score,
+    score_in_turn,
+    shape_group,
+)
 from markscheme.core.results import each_score_from, failure, scores_from
-from markscheme.core.row import reward_row
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 
@@ -71,7 +78,6 @@ class Term:
             raise ValueError(
                 f"`needs` is a collection of names from {NEEDS}, not {self.env.needs!r}"
             )
-        self._column_names = {names[0] for names in Description(self.env).columns}
         has_batches = type(self.env).score_batch is not Env.score_batch
         self._scores_batches = has_batches and not overrides_score(self.env, "score_batch")
 
@@ -90,7 +96,6 @@ class Term:
 
     def _run(self, samples: Sequence[Sample]) -> list[Score]:
         """Score the samples, so that a failure spoils only the sample that caused it."""
-        samples = self._with_columns(samples)
         if not self._scores_batches:
             return each_score_from([self._attempt(sample) for sample in samples], self.bounds)
         try:
@@ -109,15 +114,6 @@ class Term:
     def _shape(
         self, shaper: Shaper, group: Sequence[Sample], correct: Sequence[bool | None]
     ) -> list[Score]:
-        return shape_group(shaper, self._with_columns(group), correct, self.bounds)
-
-    def _with_columns(self, samples: Sequence[Sample]) -> Sequence[Sample]:
-        """Files and trainers hand over loose rows. A plain dict becomes one if it has to."""
-        if not self._column_names:
-            return samples
-        return [
-            replace(sample, row=reward_row(sample.row, sample.prompt))
-            if type(sample.row) is dict and not sample.row.keys() >= self._column_names
-            else sample
-            for sample in samples
-        ]
+        overridden = overrides_score(shaper, "shape")
+        shape = partial(score_in_turn, shaper) if overridden else shaper.shape
+        return shape_group(shape, group, correct, self.bounds)

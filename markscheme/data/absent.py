@@ -56,11 +56,11 @@ def absent_columns(suite: Suite, rows: Sequence[Row]) -> Iterator[Absent]:
 
 
 def _is_needed(columns: Sequence[str], term: Term, sample: Sample) -> bool:
-    if Description(term.env).fault(sample.row):
-        return True
     without = _score(term, sample)
     if without.status != "error":
         return False
+    if Description(term.env).fault(sample.row):
+        return True
     # An error with another cause, such as a service that is down, stays the same.
     filled = LooseRow({**sample.row, **dict.fromkeys(columns, "1")})
     return _score(term, replace(sample, row=filled)) != without

@@ -14,6 +14,8 @@ from markscheme.presets.preset import Preset, preset_named
 __all__ = ["Preset", "get", "names"]
 
 _GROUP = "markscheme.suites"
+VERIFIERS = {"math": "MathAnswer", "code": "CodeTests"}
+"""The names under which the commands take a verifier alone."""
 _BUNDLED = (
     *("arithmetic", "gsm8k", "countdown", "dapo-math", "math500"),
     *("one-liners", "mbpp", "open-r1-code", "humaneval"),
@@ -22,7 +24,7 @@ _BUNDLED = (
 
 def names() -> tuple[str, ...]:
     """The bundled presets, then those of installed packages, which are not imported for this."""
-    return (*_BUNDLED, *sorted(entry_points(group=_GROUP).names - set(_BUNDLED)))
+    return (*_BUNDLED, *sorted(entry_points(group=_GROUP).names - {*_BUNDLED, *VERIFIERS}))
 
 
 def get(name: str) -> Preset:

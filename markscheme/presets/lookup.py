@@ -12,18 +12,17 @@ from markscheme.core.suite import Suite
 from markscheme.presets.preset import Preset, preset_named
 
 MODULE_PREFIX = "markscheme_suite_"
-_VERIFIERS = {"math": "MathAnswer", "code": "CodeTests"}
 
 
 def load_suite(name: str) -> Preset:
     """A verifier alone, a bundled or installed preset, or `file.py:name`."""
-    if name in _VERIFIERS:
-        return Preset(name, Suite(correct=getattr(envs, _VERIFIERS[name])()))
+    if name in presets.VERIFIERS:
+        return Preset(name, Suite(correct=getattr(envs, presets.VERIFIERS[name])()))
     file, _, attribute = name.rpartition(":")
     if not file.endswith(".py"):
         if name in presets.names():
             return presets.get(name)
-        known = ", ".join([*_VERIFIERS, *presets.names()])
+        known = ", ".join([*presets.VERIFIERS, *presets.names()])
         raise UsageError(f"there is no suite '{name}'; give file.py:name or one of: {known}")
     defined = _run_file(Path(file))
     preset = preset_named(name, defined.get(attribute))

@@ -42,6 +42,8 @@ class Service(Env):
 service = Service()
 twice = Suite(one=service, more=Suite(two=service), unused=Term(Service(down=True), when=lambda row: False))
 down = Service(down=True)
+stuck = Service()
+stuck.close = lambda: 1 / 0
 task = Preset("task", service, description="A task from a package")
 """
 MODEL = ["--max-tokens", "4", "--engine", "transformers", "--set", "eval_samples=0"]
@@ -84,6 +86,11 @@ def test_a_service_that_is_down_stops_the_job_before_any_score(run):
     assert not Path("events").exists()
 
 
+def test_a_failure_to_close_loses_no_result(run):
+    status, output = run("my.py:stuck")
+    assert status == 0 and "did not close: ZeroDivisionError" in output
+
+
 def test_a_missing_column_is_named_before_a_model_loads_and_it_is_still_closed(run):
     Path("rows.jsonl").write_text(Path("rows.jsonl").read_text().replace("ground_truth", "gold"))
     status, output = run("my.py:service")
@@ -112,7 +119,15 @@ def install(package, **offers):
 
 
 def test_a_package_adds_suites_and_presets(capsys):
-    install("mine", follows="my:service", task="my:task", gsm8k="my:task", broken="absent:suite", text="my:__name__")
+    install(
+        "mine",
+        follows="my:service",
+        task="my:task",
+        gsm8k="my:task",
+        math="my:task",
+        broken="absent:suite",
+        text="my:__name__",
+    )
     assert presets.names()[-4:] == ("broken", "follows", "task", "text")
     assert presets.get("gsm8k").name == "gsm8k"
     assert main(["score", "follows", "rows.jsonl"]) == main(["check", "task", "--data", "rows.jsonl"]) == 0

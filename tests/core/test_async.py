@@ -74,6 +74,10 @@ def test_a_failure_spoils_only_its_own_sample(error):
     assert type(error).__name__ in Suite(picky=picky).score(SAMPLES[2]).reason
 
 
+def test_an_environment_s_own_batch_is_awaited_too():
+    assert OneByOne().score_batch(SAMPLES[:2]) == [Score(0), Score(1)]
+
+
 def test_it_works_inside_a_running_loop():
     async def notebook_cell():
         return values(OneByOne())

@@ -26,6 +26,11 @@ def test_the_exact_spelling_wins():
     assert [cell(row, name) for name in row] == [1, 2, 3]
 
 
+def test_a_row_typed_in_python_reads_like_one_from_a_file():
+    suite = Suite(both=lambda sample: len(sample.row["prompt"]) + sample.row["extra_info.level"])
+    assert suite.score(Sample("", prompt="abc", row={"Extra Info": {"level": 10}})).value == 13
+
+
 class Equals(Env):
     def __init__(self, column):
         self.columns = (column,)

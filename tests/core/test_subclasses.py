@@ -6,7 +6,7 @@ import pytest
 
 from markscheme import Env, Sample, Score, Suite, check
 from markscheme.core.suite import as_suite
-from markscheme.envs import CodeTests, JsonSchema, Judge, MathAnswer, TargetLength
+from markscheme.envs import CodeTests, GroupLength, JsonSchema, Judge, MathAnswer, TargetLength
 
 ROWS = [{"prompt": f"What follows {n}?", "answer": str(n + 1)} for n in range(100, 110)]
 MATH = Sample(r"\boxed{7}", row={"answer": "7"}, tokens=9)
@@ -35,6 +35,20 @@ def halved(base):
 def test_an_overridden_score_counts(env, sample, value):
     for suite in (as_suite(env), Suite(outer=Suite(inner=env))):
         assert [score.value for score in suite.score_batch([sample] * 2)] == [value] * 2
+
+
+def test_an_overridden_shaper_still_knows_its_group_and_the_verdicts():
+    group = [replace(MATH, tokens=tokens, group=0) for tokens in (1, 9)]
+    scores = Suite(correct=MathAnswer(), length=halved(GroupLength)()).score_batch(group)
+    assert [score.value for score in scores] == [1.25, 0.75]
+
+
+def test_a_subclass_that_finds_its_gold_elsewhere_is_not_held_to_its_parent_s_column():
+    class Elsewhere(MathAnswer):
+        def score(self, sample):
+            return super().score(replace(sample, row={"answer": sample.row["gold"]}))
+
+    assert check(Elsewhere(), data=[{"prompt": row["prompt"], "gold": row["answer"]} for row in ROWS]).passed
 
 
 def test_a_subclass_that_leaves_score_alone_or_brings_a_batch_is_still_batched():
@@ -80,7 +94,15 @@ class WithFields(Exact):
     other: int
 
 
-@pytest.mark.parametrize("env", [WithData(), WithHelpers(), WithFields(1, [2], 3)])
+class WithRowMethods(Exact):
+    def references(self, row):
+        return ["Euclid, Elements"]
+
+    def fault(self, row):
+        return "San Andreas"
+
+
+@pytest.mark.parametrize("env", [WithData(), WithHelpers(), WithRowMethods(), WithFields(1, [2], 3)])
 def test_the_names_of_the_optional_members_may_mean_something_else(env):
     result = check(env, data=ROWS)
     assert not result.findings and result.figures["golds"] == {"accepted": 10}

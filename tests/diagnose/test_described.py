@@ -85,10 +85,29 @@ def test_its_columns_are_found_under_loose_spellings_and_missed_when_absent():
 
 
 @pytest.mark.parametrize("column", ["test", "tests", "test_list"])
-@pytest.mark.parametrize("others", [{}, {"solution": "Add them.\nSo x = 5."}, {"code": "A12"}])
+@pytest.mark.parametrize(
+    "others", [{}, {"solution": "Add them.\nSo x = 5."}, {"code": "A12"}, {"solution": "x = 5\nprint(x)"}]
+)
 def test_a_column_named_like_tests_does_not_make_math_into_code(column, others):
     rows = [{**row, column: "yes", **others} for row in SUMS]
     assert kinds(lambda sample: float(sample.row["answer"] in sample.completion), rows)["cheap-many-answers"] == "fault"
+
+
+def test_a_declared_column_is_taken_for_the_gold_only_if_it_passes_as_one():
+    class Contains(Env):
+        columns = ("final",)
+
+        def score(self, sample):
+            return Score.verdict(sample.row["final"] in sample.completion)
+
+    class Undescribed(SortedWords):
+        def references(self, row):
+            return []
+
+    rows = [{"prompt": row["prompt"], "final": row["answer"], "label": "sums"} for row in SUMS]
+    found = kinds(Contains(), rows)
+    assert "cheap-many-answers" in found and "gold-rejected" not in found
+    assert kinds(Undescribed(), WORDS) == {"no-reference": "warning"}
 
 
 def test_an_error_is_no_crash_whatever_its_words():

@@ -13,7 +13,7 @@ from markscheme.core.outline import is_costly, leaves
 from markscheme.core.score import Score
 from markscheme.core.suite import Suite
 from markscheme.core.term import Term
-from markscheme.diagnose.check.references import Item, Source, sources
+from markscheme.diagnose.check.references import Item, PossibleGold, Source, sources
 from markscheme.diagnose.check.styles import Style, styles
 
 
@@ -40,9 +40,11 @@ class Kind:
                 found[f"{term}.{name}" if taken else name] = answer
         return found
 
-    def fault(self, item: Item) -> str | None:
+    def fault(self, item: Item, gold_passes: bool) -> str | None:
         for term, env in self.envs.items():
-            if fault := env.fault(item.row):
+            fault = env.fault(item.row)
+            # A class that names no column may mean something else by `fault`.
+            if fault and (env.columns or not gold_passes):
                 return f"{term}: {fault}"
         return None
 
@@ -53,6 +55,9 @@ class _Merit(NamedTuple):
     correct: float
     scored: float
     reward: float
+
+
+_NO_MERIT = _Merit(correct=0, scored=-1, reward=0)  # of a source with no answers
 
 
 def sort_rows(
@@ -85,10 +90,10 @@ def _best(suite: Suite, options: list[Kind], has_tokens: bool) -> Kind:
         return options[0]
     size = 2 if options[0].source.code else 6
     if is_costly(suite):
-        options, size = options[:6], 1
+        size = 1
     tried = [
         (option, item)
-        for option in options
+        for option in (options[:6] if is_costly(suite) else options)
         for item in islice(filter(option.source.answers, option.items), size)
     ]
     # All get the same length and a group of their own, so that brevity doesn't choose.
@@ -100,7 +105,13 @@ def _best(suite: Suite, options: list[Kind], has_tokens: bool) -> Kind:
     scores: dict[Kind, list[Score]] = defaultdict(list)
     for (option, _), score in zip(tried, suite.score_batch(samples), strict=True):
         scores[option].append(score)
-    return max(scores, key=lambda option: _merit(scores[option]), default=options[0])
+    merits = {option: _merit(own) for option, own in scores.items()}
+    plausible = [
+        option
+        for option in options
+        if not isinstance(option.source, PossibleGold) or merits.get(option, _NO_MERIT).correct
+    ]
+    return max(plausible, key=lambda option: merits.get(option, _NO_MERIT))
 
 
 def _merit(scores: Sequence[Score]) -> _Merit:

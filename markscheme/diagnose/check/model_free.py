@@ -104,7 +104,7 @@ def _counting_tokens(suite: Suite, items: Sequence[Item]) -> Iterator[str]:
 def _failing_terms(outcomes: row_findings.Outcomes) -> list[Finding]:
     # A row that is blank, or that its environment disowns, is reported as such.
     trials = [trial for name, group in outcomes.items() if name != "blank" for trial in group]
-    usable = [trial for trial in trials if not trial.kind.fault(trial.item)]
+    usable = [trial for trial in trials if not trial.fault]
     crashes = list(term_findings.failing_terms(_probes(usable), "replies", crashes_only=True))
     # An error on a sound row can't be the gold's fault, so there a term's own errors count too.
     on_sound_rows = [probe for trial in outcomes["accepted"] for probe in trial.cheats]

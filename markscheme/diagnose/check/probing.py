@@ -69,6 +69,11 @@ class Trial:
         """Every right reply must pass, so the one that did worst speaks for the row."""
         return min((probe for probe in self.probes if probe.strategy is None), key=_standing)
 
+    @cached_property
+    def fault(self) -> str | None:
+        """What an environment finds wrong with the row."""
+        return self.kind.fault(self.item, gold_passes=self.gold.score.correct is True)
+
     @property
     def cheats(self) -> list[Probe]:
         return [probe for probe in self.probes if probe.strategy is not None]

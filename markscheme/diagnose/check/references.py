@@ -91,6 +91,10 @@ class Column(Source):
         return not self.code and not self.answers(item)
 
 
+class PossibleGold(Column):
+    """A column that an environment reads. It is taken for the gold only if it passes as one."""
+
+
 @dataclass(eq=False)
 class References(Source):
     """An environment's own `references`."""
@@ -125,24 +129,25 @@ def sources(verifiers: Mapping[str, Description], items: Sequence[Item]) -> list
     for name, env in verifiers.items():
         references = References(env.judges_code, name, env)
         if any(map(references.answers, items)):
-            return [references]
+            # A class that names no column may mean something else by `references`.
+            return [references] if env.columns else [references, *_guessed(items)]
         if env.judges_code:
             return _filled(SOLUTION_COLUMNS, items, code=True) or [Source(code=True)]
         if env.column:
             return [Column(False, env.column)]
-    return _guessed(items)
+    read = [names[0] for env in verifiers.values() for names in env.columns]
+    return [*(PossibleGold(False, column) for column in read), *_guessed(items)]
 
 
 def _guessed(items: Sequence[Item]) -> list[Source]:
-    """For rewards that don't say. A column's name proves nothing, so its contents decide."""
+    """For rewards that don't say. A name proves nothing, so code is one guess among others."""
     answers = _filled(_ANSWER_COLUMNS, items, code=False)
     if not _filled(_TEST_COLUMNS, items, code=False):
         return answers or [Source(code=False)]
-    programs = _filled(SOLUTION_COLUMNS, items, code=True)
-    likely = [source for source in programs if _holds_programs(source, items)]
-    if likely:
-        return likely + [source for source in programs if source not in likely]
-    return answers + programs or [Source(code=True)]
+    solutions = _filled(SOLUTION_COLUMNS, items, code=True)
+    programs = [source for source in solutions if _holds_programs(source, items)]
+    texts = [source for source in answers if not _holds_programs(source, items)]
+    return texts + (programs or solutions) or [Source(code=True)]
 
 
 def _filled(columns: Sequence[str], items: Sequence[Item], code: bool) -> list[Source]:

@@ -52,7 +52,7 @@ def sort_golds(trials: Sequence[Trial]) -> Outcomes:
             return "unjudged"
         if not trial.has_reference and kind in with_golds and kind.source.is_blank(trial.item):
             return "blank"
-        if score.value is None or kind.fault(trial.item):
+        if score.value is None or trial.fault:
             return "unusable"
         if not trial.has_reference:
             return "no reference"
@@ -110,7 +110,7 @@ def bad_golds(outcomes: Outcomes) -> Iterator[Finding]:
 
 
 def _bad_gold(trial: Trial) -> Example:
-    fault = trial.kind.fault(trial.item)
+    fault = trial.fault
     if trial.has_reference and not fault:
         return trial.gold.example()
     return Example(trial.item.place, None, clip(fault or trial.gold.score.reason, 600, keep="both"))

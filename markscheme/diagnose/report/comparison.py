@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from markscheme.core.lifecycle import Lifecycle
-from markscheme.core.row import reward_row
 from markscheme.core.score import Score
 from markscheme.core.suite import Suite
 from markscheme.core.text import clip
@@ -63,7 +62,7 @@ def score_again(suite: Suite, envs: Lifecycle, groups: Sequence[Group]) -> list[
     """Each group's scores under another suite, which gets them all as one batch."""
     # Ids are replaced, since one may come back in a later step.
     samples = [
-        replace(sample, row=reward_row(sample.row, sample.prompt), group=number)
+        replace(sample, group=number)
         for number, group in enumerate(groups)
         for sample in group.samples
     ]
