@@ -1,12 +1,11 @@
 """A bounded pool of warm jails, from the first back end that works."""
 
-import contextlib
 import logging
 import os
 import threading
 import weakref
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from markscheme.core.errors import RunError, UsageError
 from markscheme.core.workers import cores
@@ -14,6 +13,8 @@ from markscheme.sandbox import local
 from markscheme.sandbox.container import Container
 from markscheme.sandbox.jail import OPEN_JAILS, Guest, Jail, JailFailed, Reply
 from markscheme.sandbox.settings import DEFAULT_IMAGE, Settings
+
+Returned = TypeVar("Returned")
 
 _LOCAL_BACKENDS = {
     "bubblewrap": local.bubblewrap,
@@ -58,8 +59,7 @@ class Pool:
             for attempt in range(1, _ATTEMPTS + 1):
                 try:
                     # Whatever killed one jail may have killed the idle ones too.
-                    with self._lent(backend, fresh=attempt > 1) as jail:
-                        reply = jail.run(job)
+                    reply = self._in_jail(backend, lambda jail: jail.run(job), fresh=attempt > 1)
                 except (JailFailed, OSError) as error:
                     if attempt == _ATTEMPTS:
                         message = f"the {backend} sandbox keeps failing: {error}"
@@ -84,8 +84,7 @@ class Pool:
         problems = []
         for backend in self._settings.backends_to_try():
             try:
-                with self._lent(backend, fresh=True) as jail:
-                    self._guest.try_out(jail)
+                self._in_jail(backend, self._guest.try_out, fresh=True)
             except (JailFailed, OSError) as error:
                 problems.append(f"{backend}: {error}")
             else:
@@ -96,16 +95,15 @@ class Pool:
             'backend="unsafe" runs programs with no isolation.'
         )
 
-    @contextlib.contextmanager
-    def _lent(self, backend: str, fresh: bool) -> Iterator[Jail]:
-        """A jail for one thread, which goes back among the idle ones if all went well."""
+    def _in_jail(self, backend: str, work: Callable[[Jail], Returned], fresh: bool) -> Returned:
+        """Do the work in a jail of its own, which joins the idle ones if all went well."""
         jail = _pop(self._idle)
         if jail and fresh:
             jail.close()
         if not jail or fresh:
             jail = self._new_jail(backend)
         try:
-            yield jail
+            returned = work(jail)
         except BaseException:
             jail.close()
             raise
@@ -113,6 +111,7 @@ class Pool:
             self._idle.append(jail)
         else:
             jail.close()
+        return returned
 
     def _new_jail(self, backend: str) -> Jail:
         limits = self._settings.limits

@@ -82,7 +82,8 @@ def _find(name: str) -> str:
         except OSError:
             continue
         return str(path.absolute())
-    hint = f"; to run that file, write ./{name}" if Path(name) in Path().iterdir() else ""
+    is_given = "/" not in name and Path(name).is_file()
+    hint = f"; to run that file, write ./{name}" if is_given else ""
     raise FileNotFoundError(f"the sandbox has no command {name!r}{hint}")
 
 

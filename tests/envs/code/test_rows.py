@@ -67,6 +67,8 @@ def test_partial_credit_survives_a_crash(grade):
         ("def f(): return [][0]", ["assert f()"], "exception: IndexError: list index out of range (line 1)"),
         ("def g(): pass", ["assert f()"], "exception: NameError: name 'f' is not defined"),
         ("print(2)\nprint([][0])", [CASE], "exception: IndexError: list index out of range (line 2)"),
+        ("print(bytes(1 << 40))", [CASE], "memory limit of 200 MB exceeded"),
+        ("import sys\nprint('MemoryError', file=sys.stderr)\nexit(3)", [CASE], "the program exited with status 3"),
     ],
 )
 def test_reasons(grade, program, tests, reason):
