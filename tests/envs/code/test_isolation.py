@@ -7,6 +7,9 @@ import sys
 
 import pytest
 
+from markscheme import Sample
+from markscheme.envs import CodeTests
+
 
 def attempt(jailed, statements, in_tests=False):
     """Whether the statements succeed, in the program or in the tests."""
@@ -70,8 +73,6 @@ def f():
 @pytest.mark.parametrize(
     ("limit", "body"),
     [
-        ("time", "while True: pass"),
-        ("time", "time.sleep(30)"),
         ("memory", "b'x' * (250 << 20)"),
         ("memory", "b'x' * (1 << 40)"),
         ("memory", "os.fork(); os.fork(); x = b'x' * (70 << 20); time.sleep(30)"),
@@ -86,8 +87,15 @@ def test_limits(jailed, limit, body):
     assert score.reason.startswith(f"{limit} limit"), score.reason
 
 
-def test_tests_that_never_end_are_stopped(grade):
-    assert grade("x = 1", ["while True: assert True"], seconds=0.2).reason.startswith("time limit")
+def test_a_program_or_tests_that_never_end_are_stopped(settings):
+    env = CodeTests(**settings | {"seconds": 0.2})
+    for program, test in [
+        ("def f():\n while True: pass", "assert f()"),
+        ("import time\ndef f(): time.sleep(30)", "assert f()"),
+        ("x = 1", "while True: assert True"),
+    ]:
+        score = env.score(Sample(program, row={"tests": [test]}))
+        assert (score.correct, score.reason) == (False, "time limit of 0.2 s exceeded")
 
 
 def test_nothing_is_carried_over(jailed):
