@@ -12,8 +12,10 @@ test: .venv/.installed
 	.venv/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 # From an install without torch, a browser, Docker or Ray. tests/conftest.py marks what needs them.
+# Many tests start an interpreter, so bytecode is cached even where the environment turns that off.
 test-quick: .venv-quick/.installed
-	.venv-quick/bin/pytest -m 'not heavy' --ignore tests/trainer --ignore tests/gpu --ignore tests/hosts \
+	PYTHONDONTWRITEBYTECODE= .venv-quick/bin/pytest -m 'not heavy' \
+		--ignore tests/trainer --ignore tests/gpu --ignore tests/hosts \
 		--numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: .venv/.installed
