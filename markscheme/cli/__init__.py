@@ -1,4 +1,8 @@
-"""The `markscheme` command. Results go to stdout, and progress to stderr."""
+"""The `markscheme` command, one file a subcommand. Results go to stdout, and progress to stderr.
+
+For `markscheme check math --data rows.jsonl`, Cyclopts calls `check.check`, whose signature and
+docstring are the flags and their help. It calls the library, and `main` sets the exit status.
+"""
 
 import os
 import sys

@@ -1,4 +1,9 @@
-"""The bundled reward environments."""
+"""The bundled reward environments, one file or package each.
+
+`Choice().score(Sample("The answer is B.", row={"answer": "B"}))` goes as every verifier does: read
+the gold, find the answer outside the reasoning, and compare them. `math` and `code` show their own
+steps, and `format`, `length` and `repetition` judge no answer.
+"""
 
 import sys
 
