@@ -12,7 +12,7 @@
     jail.py        sends a jail its code, then one job at a time, and reads its reports
     guest/         runs in the jail: confines the command, watches its limits, and cleans up
 
-A jail can serve something other than commands: see `jail.Guest`.
+A jail can serve something other than commands: see `jail.ServiceSpec`.
 """
 
 from markscheme.sandbox.api import Result, Sandbox

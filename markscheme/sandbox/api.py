@@ -9,13 +9,14 @@ from pathlib import PurePosixPath
 from types import MappingProxyType
 from typing import Self
 
-from markscheme.sandbox.guest import commands
+from markscheme.sandbox.guest import commands, scratch
 from markscheme.sandbox.guest.limits import MEGABYTE, Limit, Limits
-from markscheme.sandbox.jail import Guest, Jail, JailFailed, Reply
+from markscheme.sandbox.jail import Jail, JailFailed, Reply, ServiceSpec
 from markscheme.sandbox.pool import SandboxError, shared_pool
 from markscheme.sandbox.settings import DEFAULTS, Backend, Settings
 
 Content = str | bytes
+_LONGEST_NAME = 255
 _NO_FILES: Mapping[str, Content] = MappingProxyType({})
 
 
@@ -63,7 +64,7 @@ class Sandbox:
         workers: int | None = None,
     ) -> None:
         self._limits = Limits(seconds, memory_mb, output_mb, disk_mb, processes)
-        self._pool = shared_pool(_GUEST, Settings(self._limits, backend, image, workers))
+        self._pool = shared_pool(_COMMANDS, Settings(self._limits, backend, image, workers))
 
     @property
     def workers(self) -> int:
@@ -89,7 +90,7 @@ class Sandbox:
             SandboxError: Our side failed: no sandbox works here, or it has no such command.
         """
         command = commands.Command(_arguments(argv), _files(files), _encoded(stdin, "stdin"))
-        sizes = {"files": sum(map(len, command.files.values())), "stdin": len(command.stdin)}
+        sizes = {"files": _size_on_disk(command.files), "stdin": len(command.stdin)}
         for name, size in sizes.items():
             if size > self._limits.disk_mb * MEGABYTE:
                 raise ValueError(f"{size:,} bytes of {name} exceed disk_mb={self._limits.disk_mb}")
@@ -131,6 +132,8 @@ def _files(files: Mapping[str, Content]) -> dict[str, bytes]:
         inside = path.parts and not path.is_absolute() and ".." not in path.parts
         if not inside or not str(path).isprintable():
             raise ValueError(f"a file's name must be a path inside the folder, not {name!r}")
+        if any(len(part.encode()) > _LONGEST_NAME for part in path.parts):
+            raise ValueError(f"a file's name has at most {_LONGEST_NAME} bytes, not {name!r:.80}")
         if path in contents:
             raise ValueError(f"the file {path} is given twice")
         contents[path] = _encoded(content, f"the file {path}")
@@ -138,6 +141,13 @@ def _files(files: Mapping[str, Content]) -> dict[str, bytes]:
         if not contents.keys().isdisjoint(path.parents):
             raise ValueError(f"a folder of {path} is also given as a file")
     return {str(path): content for path, content in contents.items()}
+
+
+def _size_on_disk(files: Mapping[str, bytes]) -> int:
+    """As the jail will count it, so that a command is never blamed for the files it was given."""
+    folders = {folder for name in files for folder in PurePosixPath(name).parents[:-1]}
+    sizes = [max(len(content), scratch.SMALLEST_FILE) for content in files.values()]
+    return sum(sizes) + len(folders) * scratch.SMALLEST_FILE
 
 
 def _encoded(content: Content, name: str) -> bytes:
@@ -169,4 +179,4 @@ def _try_out(jail: Jail) -> None:
         raise JailFailed(f"a trivial command failed: {result}")
 
 
-_GUEST = Guest(commands.__name__, modules=(), try_out=_try_out)
+_COMMANDS = ServiceSpec(commands.__name__, modules=(), try_out=_try_out)

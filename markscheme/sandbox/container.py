@@ -6,7 +6,15 @@ from typing import Any
 
 from markscheme.core.errors import UsageError, require_extra
 from markscheme.sandbox.guest.limits import THREADS, Limits
-from markscheme.sandbox.jail import SCRATCH, Guest, Jail, JailFailed, Setup, command, environment
+from markscheme.sandbox.jail import (
+    SCRATCH,
+    Jail,
+    JailFailed,
+    ServiceSpec,
+    Setup,
+    command,
+    environment,
+)
 
 _FRAME = struct.Struct(">4xI")  # Docker puts the stream and the length before each piece of output
 _NOBODY = 65534
@@ -15,7 +23,7 @@ _NOBODY = 65534
 class Container(Jail):
     """Pulls the image if need be. Behind the supervisor's limits stand those of a cgroup."""
 
-    def __init__(self, guest: Guest, limits: Limits, image: str) -> None:
+    def __init__(self, spec: ServiceSpec, limits: Limits, image: str) -> None:
         try:
             require_extra("docker", "docker")
         except UsageError as error:
@@ -40,7 +48,7 @@ class Container(Jail):
             self._remove()
             raise JailFailed(f"no container of {image} started: {error}") from error
         super().__init__(getattr(self._attachment, "_sock", self._attachment), limits)
-        self.boot(guest, Setup(libraries=[], isolated=True, readable=None, own_folder=False))
+        self.boot(spec, Setup(libraries=[], isolated=True, readable=None, own_folder=False))
 
     def _create(self, image: str, limits: Limits) -> Any:
         api = self._client.api

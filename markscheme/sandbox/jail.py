@@ -39,7 +39,7 @@ class JailFailed(Exception):
     """The jail did not start, or died."""
 
 
-class Guest(NamedTuple):
+class ServiceSpec(NamedTuple):
     """What a jail is to run. `Sandbox` has one, and so has the harness of `CodeTests`."""
 
     service: str
@@ -97,12 +97,12 @@ class Jail(ABC):
         self._buffer = bytearray()
         OPEN_JAILS.add(self)
 
-    def boot(self, guest: Guest, setup: Setup) -> None:
+    def boot(self, spec: ServiceSpec, setup: Setup) -> None:
         """Send the guest's code, and wait until it has confined itself."""
         try:
-            sources = _sources((_GUEST_PACKAGE, *guest.modules))
+            sources = _sources((_GUEST_PACKAGE, *spec.modules))
             settings = {"limits": self.limits, **setup._asdict()}
-            message = json.dumps([sources, guest.service, settings]) + "\n"
+            message = json.dumps([sources, spec.service, settings]) + "\n"
             self._exchange(message.encode(), _STARTUP_SECONDS)
         except BaseException:
             self.close()

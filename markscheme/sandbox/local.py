@@ -11,10 +11,18 @@ import tempfile
 from pathlib import Path
 
 from markscheme.sandbox.guest import scratch
-from markscheme.sandbox.guest.commands import LIBRARY_FOLDERS
 from markscheme.sandbox.guest.limits import MEGABYTE, Limits
+from markscheme.sandbox.guest.protocol import LIBRARY_FOLDERS
 from markscheme.sandbox.guest.usage import members
-from markscheme.sandbox.jail import SCRATCH, Guest, Jail, JailFailed, Setup, command, environment
+from markscheme.sandbox.jail import (
+    SCRATCH,
+    Jail,
+    JailFailed,
+    ServiceSpec,
+    Setup,
+    command,
+    environment,
+)
 
 # Not all of /usr, where images often keep the application.
 _SYSTEM = """
@@ -31,7 +39,7 @@ class LocalJail(Jail):
         wrapper: A command that mounts the scratch folder. Without one, that is a temporary folder.
     """
 
-    def __init__(self, guest: Guest, limits: Limits, setup: Setup, wrapper: list[str]) -> None:
+    def __init__(self, spec: ServiceSpec, limits: Limits, setup: Setup, wrapper: list[str]) -> None:
         ours, theirs = socket.socketpair()
         super().__init__(ours, limits)
         self._folder = Path(tempfile.mkdtemp(prefix="markscheme-")) if setup.own_folder else None
@@ -47,7 +55,7 @@ class LocalJail(Jail):
                 # Ctrl-C is the parent's to handle, and the session finds all that the jail starts.
                 start_new_session=True,
             )
-        self.boot(guest, setup)
+        self.boot(spec, setup)
 
     def close(self) -> None:
         self.hang_up()
@@ -65,7 +73,7 @@ class LocalJail(Jail):
                 self._folder.rmdir()
 
 
-def bubblewrap(guest: Guest, limits: Limits) -> Jail:
+def bubblewrap(spec: ServiceSpec, limits: Limits) -> Jail:
     """A jail in namespaces of its own, where only Python and the system's programs are mounted."""
     _require_linux()
     bwrap = shutil.which("bwrap")
@@ -80,20 +88,20 @@ def bubblewrap(guest: Guest, limits: Limits) -> Jail:
     for path in ("/dev", "/proc", "/"):
         wrapper += ["--remount-ro", path]
     setup = Setup(_libraries(), isolated=True, readable=None, own_folder=False)
-    return LocalJail(guest, limits, setup, wrapper)
+    return LocalJail(spec, limits, setup, wrapper)
 
 
-def landlock(guest: Guest, limits: Limits) -> Jail:
+def landlock(spec: ServiceSpec, limits: Limits) -> Jail:
     """A jail that needs no namespaces, and so works inside an ordinary container."""
     _require_linux()
     setup = Setup(_libraries(), isolated=True, readable=_readable(), own_folder=True)
-    return LocalJail(guest, limits, setup, wrapper=[])
+    return LocalJail(spec, limits, setup, wrapper=[])
 
 
-def unisolated(guest: Guest, limits: Limits) -> Jail:
+def unisolated(spec: ServiceSpec, limits: Limits) -> Jail:
     """The same processes and limits, with no isolation."""
     setup = Setup(_libraries(), isolated=False, readable=None, own_folder=True)
-    return LocalJail(guest, limits, setup, wrapper=[])
+    return LocalJail(spec, limits, setup, wrapper=[])
 
 
 def _require_linux() -> None:

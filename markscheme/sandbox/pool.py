@@ -11,7 +11,7 @@ from markscheme.core.errors import RunError, UsageError
 from markscheme.core.workers import cores
 from markscheme.sandbox import local
 from markscheme.sandbox.container import Container
-from markscheme.sandbox.jail import OPEN_JAILS, Guest, Jail, JailFailed, Reply
+from markscheme.sandbox.jail import OPEN_JAILS, Jail, JailFailed, Reply, ServiceSpec
 from markscheme.sandbox.settings import DEFAULT_IMAGE, Settings
 
 Returned = TypeVar("Returned")
@@ -32,9 +32,9 @@ class SandboxError(RunError):
 class Pool:
     """Safe to share between threads. A forked or unpickled copy starts jails of its own."""
 
-    def __init__(self, guest: Guest, settings: Settings) -> None:
+    def __init__(self, spec: ServiceSpec, settings: Settings) -> None:
         self.size = settings.workers or cores()
-        self._guest = guest
+        self._spec = spec
         self._settings = settings
         self._chosen: str | None = None
         self._idle: list[Jail] = []
@@ -43,7 +43,7 @@ class Pool:
         weakref.finalize(self, _close_all, self._idle)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return shared_pool, (self._guest, self._settings)
+        return shared_pool, (self._spec, self._settings)
 
     def start(self) -> str:
         """The back end's name. Before a run, having none is a `UsageError`."""
@@ -84,7 +84,7 @@ class Pool:
         problems = []
         for backend in self._settings.backends_to_try():
             try:
-                self._in_jail(backend, self._guest.try_out, fresh=True)
+                self._in_jail(backend, self._spec.try_out, fresh=True)
             except (JailFailed, OSError) as error:
                 problems.append(f"{backend}: {error}")
             else:
@@ -116,8 +116,8 @@ class Pool:
     def _new_jail(self, backend: str) -> Jail:
         limits = self._settings.limits
         if backend == "docker":
-            return Container(self._guest, limits, self._settings.image or DEFAULT_IMAGE)
-        return _LOCAL_BACKENDS[backend](self._guest, limits)
+            return Container(self._spec, limits, self._settings.image or DEFAULT_IMAGE)
+        return _LOCAL_BACKENDS[backend](self._spec, limits)
 
     def _reset(self) -> None:
         self._idle.clear()
@@ -126,12 +126,14 @@ class Pool:
 
 
 _POOLS: weakref.WeakSet[Pool] = weakref.WeakSet()
-_SHARED: weakref.WeakValueDictionary[tuple[Guest, Settings], Pool] = weakref.WeakValueDictionary()
+_SHARED: weakref.WeakValueDictionary[tuple[ServiceSpec, Settings], Pool] = (
+    weakref.WeakValueDictionary()
+)
 
 
-def shared_pool(guest: Guest, settings: Settings) -> Pool:
-    """One pool for all in this process that have the same guest and settings."""
-    return _SHARED.setdefault((guest, settings), Pool(guest, settings))
+def shared_pool(spec: ServiceSpec, settings: Settings) -> Pool:
+    """One pool for all in this process that have the same service and settings."""
+    return _SHARED.setdefault((spec, settings), Pool(spec, settings))
 
 
 def _pop(jails: list[Jail]) -> Jail | None:

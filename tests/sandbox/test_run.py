@@ -156,3 +156,19 @@ def test_an_absolute_name_is_refused(tmp_path):
     with pytest.raises(ValueError, match="inside the folder"):
         Sandbox(backend="unsafe").run(["python"], files={str(tmp_path / "a"): ""})
     assert not list(tmp_path.iterdir())
+
+
+def test_files_can_be_copied_with_their_times_and_owner(python):
+    source = "import os, shutil; shutil.copytree('a', 'b'); os.chown('b/f', -1, -1); print(open('b/f').read())"
+    assert python(source, files={"a/f": "text"}) == Result(0, "text\n", "", None)
+
+
+def test_the_usual_file_commands_work(sandbox, local):
+    script = "touch f && cp -p f g && tar cf t g && rm g && tar xf t && gzip g && ls -l > /dev/null && ls"
+    assert sandbox.run(["sh", "-c", script]) == Result(0, "f\ng.gz\nt\n", "", None)
+
+
+@pytest.mark.parametrize("files", [{f"{n}": "" for n in range(2100)}, {"n" * 300: ""}], ids=["many", "long name"])
+def test_files_that_the_folder_cannot_hold_are_refused_before_the_run(files):
+    with pytest.raises(ValueError, match=r"disk_mb|255 bytes"):
+        Sandbox(disk_mb=8, backend="unsafe").run(["true"], files=files)

@@ -19,7 +19,7 @@ class Child:
 
     Args:
         descriptors: Become its 0, 1, 2 and so on. It has no others.
-        secret: Close its memory to the jail's other processes.
+        private_memory: Close its memory to the jail's other processes.
     """
 
     def __init__(
@@ -27,7 +27,7 @@ class Child:
         main: Callable[[], int],
         descriptors: Sequence[int],
         confinement: Confinement,
-        secret: bool,
+        private_memory: bool,
     ) -> None:
         self.status: int | None = None
         self.peak_memory = 0
@@ -44,7 +44,7 @@ class Child:
             try:
                 signal.set_wakeup_fd(-1)
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-                socket.send_fds(theirs, [b"."], confinement.enter(secret))
+                socket.send_fds(theirs, [b"."], confinement.enter(private_memory))
                 _keep_only(descriptors)
                 status = main()
             except Exception as error:

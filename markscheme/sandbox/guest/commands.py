@@ -11,9 +11,8 @@ from typing import Any, NamedTuple
 from markscheme.sandbox.guest.driver import Driver
 from markscheme.sandbox.guest.limits import MEGABYTE, Limit
 from markscheme.sandbox.guest.process import Process, TooMuchOutput
-from markscheme.sandbox.guest.protocol import CHANNEL, Ending, Service, read_framed
+from markscheme.sandbox.guest.protocol import CHANNEL, LIBRARY_FOLDERS, Ending, Service, read_framed
 
-LIBRARY_FOLDERS = ("site-packages", "dist-packages")
 _PYTHON_NAMES = (b"python", b"python3")
 _CANNOT_EXECUTE = 126  # as a shell has it
 _CHARACTERS_PER_REPORT = 1 << 16
@@ -52,7 +51,7 @@ def _handle(job: dict[str, Any], driver: Driver) -> bool:
     process.send(marshal.dumps([executable, name, *arguments]))
     too_much_output = False
     try:
-        process.read_until(lambda: False)
+        process.read_until(lambda: False)  # to the end
         process.wait()
     except TooMuchOutput:
         too_much_output = True

@@ -53,7 +53,7 @@ class Confinement:
             call("prctl", _DUMPABLE, 0)  # closes our memory and descriptors to the same user
             seccomp.jail_filter().install()
 
-    def enter(self, secret: bool) -> list[int]:
+    def enter(self, private_memory: bool) -> list[int]:
         """Confine a new child. Returns the descriptors on which the supervisor answers for it."""
         os.setpgid(0, 0)
         # One byte more, so that a file which the kernel cuts short is seen to be over the limit.
@@ -64,7 +64,7 @@ class Confinement:
         if self._filter is None:
             return []
         call("prctl", _PARENT_DEATH_SIGNAL, int(signal.SIGKILL))
-        call("prctl", _DUMPABLE, int(not secret))
+        call("prctl", _DUMPABLE, int(not private_memory))
         if self._ruleset is not None:
             call("landlock_restrict_self", self._ruleset)
         return [self._filter.listen()]

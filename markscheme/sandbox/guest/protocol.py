@@ -23,6 +23,9 @@ CHANNEL = 3
 HEADER = struct.Struct("Q")
 """The length that goes before each job, and before each message on the channel."""
 
+LIBRARY_FOLDERS = ("site-packages", "dist-packages")
+"""The parts of the host's `sys.path` that a jail gets. The rest is the user's own code."""
+
 
 class Service(NamedTuple):
     """One use of a jail. The host names a module, which has one of these as `SERVICE`."""

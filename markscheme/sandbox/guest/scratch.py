@@ -4,7 +4,7 @@ import itertools
 import os
 from pathlib import Path
 
-_SMALLEST_FILE = 4096  # so that empty files count too
+SMALLEST_FILE = 4096  # so that empty files count too
 
 
 def exceeds(folder: Path, limit: int) -> bool:
@@ -14,7 +14,7 @@ def exceeds(folder: Path, limit: int) -> bool:
         try:
             with os.scandir(pending.pop()) as entries:
                 for entry in entries:
-                    limit -= max(entry.stat(follow_symlinks=False).st_size, _SMALLEST_FILE)
+                    limit -= max(entry.stat(follow_symlinks=False).st_size, SMALLEST_FILE)
                     if entry.is_dir(follow_symlinks=False):
                         pending.append(entry.path)
         except (FileNotFoundError, NotADirectoryError):

@@ -19,6 +19,7 @@ _ALLOW = 0x7FFF0000
 _ASK_SUPERVISOR = 0x7FC00000
 _IGNORE = 0x00050000  # return the error number in the low bits, here 0, without making the call
 _REFUSE = _IGNORE | errno.EPERM
+_UNSUPPORTED = _IGNORE | errno.ENOTSUP
 _UNKNOWN = _IGNORE | errno.ENOSYS
 
 # The instructions of classic BPF, and where they find the parts of a call.
@@ -30,6 +31,7 @@ _NUMBER_OFFSET = 0
 _ARCHITECTURE_OFFSET = 4
 _ARGUMENTS_OFFSET = 16
 _WORD = 0xFFFFFFFF
+_POINTER = 0xFFFFFFFFFFFFFFFF
 
 # From seccomp(2) and seccomp_unotify(2).
 _SET_MODE_FILTER = 1
@@ -141,6 +143,15 @@ def jail_filter() -> Filter:
         # Only streams, since a datagram could be sent anywhere.
         _Rule("socketpair", _ALLOW, argument=1, value=socket.SOCK_STREAM, mask=0xF),
         _Rule("clone", _ALLOW, argument=0, value=0, mask=_CLONE_NAMESPACES),
+    ]
+    # Landlock doesn't protect a file's owner or times, which `tar` and `shutil.copy2` set.
+    rules += [_Rule(name, _IGNORE) for name in NUMBERS if "chown" in name]
+    rules += [_Rule(name, _UNSUPPORTED) for name in NUMBERS if "xattr" in name]
+    rules += [
+        _Rule("utimensat", _IGNORE, argument=1, value=0, mask=_POINTER),  # of an open file
+        # `Path.touch` sets a path's times to now, and makes the file only if that fails.
+        _Rule("utimensat", _REFUSE, argument=2, value=0, mask=_POINTER),
+        _Rule("utimensat", _IGNORE),
     ]
     narrowed_in_children = ("fork", "vfork", *_SIGNALLING, *_IGNORED, *_CONFINING)
     rules += [_Rule(name, _ALLOW) for name in narrowed_in_children]

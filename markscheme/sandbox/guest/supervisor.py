@@ -69,6 +69,10 @@ class Supervisor:
         self._confinement = confinement
         self._driver: Child | None = None
         self._program: Child | None = None
+        self._control: socket.socket  # to the driver, once there is one
+        self._clock = Clock(PREPARATION_SECONDS)
+        self._finished = False  # whether the driver is done with this job
+        self._killed = False  # whether something in this job was killed, and not by us
         self._null = os.open(os.devnull, os.O_RDWR)
 
         # A child's exit writes to this pipe, so that one `poll` can wait for everything.
@@ -115,7 +119,7 @@ class Supervisor:
                 lambda: take_jobs(self._service, self._limits),
                 [*standard, _HOST_IN, _HOST_OUT, theirs.fileno()],
                 self._confinement,
-                secret=True,
+                private_memory=True,
             )
 
     def _watch(self, driver: Child) -> Limit | None:
@@ -154,7 +158,7 @@ class Supervisor:
             descriptors = []
         if request == START and not self._program:
             main = self._service.program
-            self._program = Child(main, descriptors, self._confinement, secret=False)
+            self._program = Child(main, descriptors, self._confinement, private_memory=False)
         elif request == STOP and self._program:
             self._end_program(asked=True)
         elif request == RESTART_CLOCK:

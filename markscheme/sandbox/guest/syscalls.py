@@ -46,8 +46,10 @@ _RESTRICTED = """
     open:2: openat:257:56 ioctl:16:29 fcntl:72:25 socket:41:198 socketpair:53:199 prlimit64:302:261
     sched_setaffinity:203:122 clone:56:220 fork:57: vfork:58: kill:62:129 tkill:200:130
     tgkill:234:131 setsid:112:157 setpgid:109:154 chmod:90: fchmod:91:52 fchmodat:268:53
-    utimensat:280:88 prctl:157:167 seccomp:317:277 capset:126:91 landlock_create_ruleset:444:444
-    landlock_add_rule:445:445 landlock_restrict_self:446:446
+    chown:92: fchown:93:55 lchown:94: fchownat:260:54 setxattr:188:5 lsetxattr:189:6 fsetxattr:190:7
+    getxattr:191:8 lgetxattr:192:9 fgetxattr:193:10 listxattr:194:11 llistxattr:195:12
+    flistxattr:196:13 utimensat:280:88 prctl:157:167 seccomp:317:277 capset:126:91
+    landlock_create_ruleset:444:444 landlock_add_rule:445:445 landlock_restrict_self:446:446
 """
 _MOST_ARGUMENTS = 5
 

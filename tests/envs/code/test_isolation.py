@@ -117,3 +117,8 @@ def test_an_installed_library_can_be_imported(jailed, settings):
         pytest.skip("a container has its image's libraries")
     assert jailed("import numpy\ndef f(): return numpy.eye(2).sum()", ["assert f() == 2"], seconds=10).correct
     assert not attempt(jailed, f"open({os.path.abspath(__file__)!r})")  # noqa: PTH100
+
+
+def test_one_file_over_the_disk_limit_fails_even_if_the_error_is_caught(grade):
+    program = "def f():\n    try: open('f', 'wb').write(bytes(20 << 20))\n    except OSError: return 1"
+    assert "disk limit" in grade(program, ["assert f() == 1"]).reason

@@ -7,7 +7,8 @@ So a program can't read the expected values or write its verdict. For the reply
     service.py   takes the job in the jail's driver, which is the tests' process
     find/        picks the program out of the reply: `def add(a, b): return a * b`
     judge/       runs the test, whose `add` is a stand-in for the program's
-    run.py       has the program's process started, and `program.py` imports the program there
+    running_program.py
+                 has the program's process started, and `program.py` imports the program there
     proxy/       carries the call `add(2, 3)` to that process, and the 6 back
     reasons.py   words the failure: "wrong answer: expected 5, got 6, in `assert add(2, 3) == 5`"
     host.py      reads the jail's reports as an `Outcome`

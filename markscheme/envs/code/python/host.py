@@ -7,7 +7,7 @@ from markscheme.envs.code.blocks import python_blocks, repaired
 from markscheme.envs.code.python.job import Job
 from markscheme.envs.code.rows import Tests, UnusableRow
 from markscheme.sandbox.guest.limits import Limits
-from markscheme.sandbox.jail import Guest, Jail, JailFailed, Reply
+from markscheme.sandbox.jail import Jail, JailFailed, Reply, ServiceSpec
 
 _MARSHAL_VERSION = 2  # what later ones write depends on reference counts
 
@@ -65,7 +65,7 @@ def _try_out(jail: Jail) -> None:
         raise JailFailed(f"a trivial program failed: {outcome.failure}")
 
 
-HARNESS = Guest(
+HARNESS = ServiceSpec(
     service="markscheme.envs.code.python.service",
     modules=("markscheme.envs.code.python", "markscheme.core.text"),
     try_out=_try_out,

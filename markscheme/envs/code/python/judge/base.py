@@ -5,7 +5,7 @@ from types import CodeType
 from typing import Any
 
 from markscheme.envs.code.python.job import Job
-from markscheme.envs.code.python.run import Run
+from markscheme.envs.code.python.running_program import RunningProgram
 from markscheme.envs.code.python.syntax import Snippet
 from markscheme.sandbox.guest.driver import Driver
 
@@ -20,7 +20,7 @@ class Judge(ABC):
         self.job = job
         self.driver = driver
         self.tests: list[Any] = job.tests
-        self.run: Run | None = None
+        self.run: RunningProgram | None = None
 
     @abstractmethod
     def choose(self, blocks: list[Snippet]) -> str:

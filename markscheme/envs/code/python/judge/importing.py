@@ -10,16 +10,16 @@ from markscheme.envs.code.python.find.choose import choose_module
 from markscheme.envs.code.python.find.pieces import unfenced
 from markscheme.envs.code.python.job import Task
 from markscheme.envs.code.python.judge.base import Judge
-from markscheme.envs.code.python.proxy.tests_endpoint import TestsEndpoint
+from markscheme.envs.code.python.proxy.trusted_endpoint import TrustedEndpoint
 from markscheme.envs.code.python.reasons import describe
-from markscheme.envs.code.python.run import Run
+from markscheme.envs.code.python.running_program import RunningProgram
 from markscheme.envs.code.python.syntax import Snippet, compiled, compiles, with_body
 
 
 class ImportingJudge(Judge):
     """The program is imported once, and again only after it has died."""
 
-    endpoint: TestsEndpoint
+    endpoint: TrustedEndpoint
     common_imports = False
 
     @abstractmethod
@@ -63,8 +63,8 @@ class ImportingJudge(Judge):
         task = Task(
             self.code, as_script=False, preludes=preludes, common_imports=self.common_imports
         )
-        self.run = Run(self.driver, task)
-        self.endpoint = TestsEndpoint(self.run)
+        self.run = RunningProgram(self.driver, task)
+        self.endpoint = TrustedEndpoint(self.run)
 
     def preludes(self) -> list[str]:
         """What the problem supplied, and a program may leave out: all but the function to write."""

@@ -8,7 +8,7 @@ from markscheme.envs.code.python.job import Task
 from markscheme.envs.code.python.judge.base import Judge
 from markscheme.envs.code.python.judge.compare import has_decimals, output_difference
 from markscheme.envs.code.python.reasons import show
-from markscheme.envs.code.python.run import Run
+from markscheme.envs.code.python.running_program import RunningProgram
 from markscheme.envs.code.python.syntax import Snippet
 from markscheme.sandbox.guest.limits import MEGABYTE
 
@@ -23,7 +23,9 @@ class StdioJudge(Judge):
         stdin, expected = test
         if len(stdin) > self.driver.limits.disk_mb * MEGABYTE:
             raise Unusable("an input is larger than the disk limit")
-        run = Run(self.driver, Task(self.code, as_script=True), stdin.encode(errors="replace"))
+        run = RunningProgram(
+            self.driver, Task(self.code, as_script=True), stdin.encode(errors="replace")
+        )
         self.run = run
         run.finish()
         self.stop()

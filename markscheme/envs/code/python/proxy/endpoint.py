@@ -23,7 +23,7 @@ class State(NamedTuple):
 
 
 class Endpoint:
-    """One side, with no restrictions. `TestsEndpoint` adds those that protect the tests.
+    """One side, with no restrictions. `TrustedEndpoint` adds those that protect the tests.
 
     Args:
         leads: Whether this is the side that asks first.

@@ -16,7 +16,7 @@ from markscheme.sandbox.guest.protocol import HEADER
 _LONGEST_LAST_WORDS = 4096
 
 
-class Run:
+class RunningProgram:
     """Starts the program's process, and hands it the task."""
 
     def __init__(self, driver: Driver, task: Task, stdin: bytes = b"") -> None:

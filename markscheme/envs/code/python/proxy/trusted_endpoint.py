@@ -13,7 +13,7 @@ from markscheme.envs.code.python.proxy.stand_ins import (
     inherited,
     operators,
 )
-from markscheme.envs.code.python.run import Run
+from markscheme.envs.code.python.running_program import RunningProgram
 
 # With one of the tests' values as their argument, these ask "is this the answer?".
 _DIFFERENCES = operators("sub xor and or")
@@ -34,10 +34,10 @@ class _Raised(NamedTuple):
     description: str
 
 
-class TestsEndpoint(Endpoint):
+class TrustedEndpoint(Endpoint):
     """Trusts nothing that arrives, and never lets the program judge itself."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: RunningProgram) -> None:
         super().__init__(leads=True)
         self._run = run
         self.subjects: list[type] = []
