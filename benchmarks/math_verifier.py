@@ -146,11 +146,10 @@ def speed(folder: Path, passes: int) -> None:
 def limits() -> None:
     print("Hostile answers, scored from a thread; the last includes starting a worker")
     for name, answer in HOSTILE.items():
+        row = {"answer": "7", "completion": rf"\boxed{{{answer}}}"}
         with ThreadPoolExecutor(1) as thread:
             start, cpu = time.perf_counter(), cpu_seconds()
-            accepted = thread.submit(
-                ours, {"answer": "7", "completion": rf"\boxed{{{answer}}}"}
-            ).result()
+            accepted = thread.submit(ours, row).result()
             took = f"{time.perf_counter() - start:.3f} s ({cpu_seconds() - cpu:.3f} s of CPU time)"
             print(f"  {name}: {'accepted' if accepted else 'rejected'} in {took}")
     peaks = (

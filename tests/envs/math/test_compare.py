@@ -34,7 +34,7 @@ NUMBERS = r"""
 \frac16 == 0.1666\ldots
 1 == 0.\overline{9}
 \frac13 != 0.3333333333333333333333333333333333333333
-\pi != 3.1415926535897932384626433832795028841971693993751058209749445923078164062862089986280348253
+\pi != 3.14159265358979323846264338327950288419716939937510582097494459230781640628620899862803482534211706798
 \pi != 3.14159...
 \frac13 == \frac{1}{3} \approx 0.33
 0.33 == \frac{1}{3} \approx 0.33
@@ -520,7 +520,7 @@ BEYOND_THE_GRAMMAR = r"""
 -2 == \begin{vmatrix} 1 & 2 \\ 3 & 4 \end{vmatrix}
 24 == \Gamma(5)
 \Gamma(x + 1) == x \Gamma(x)
-\begin{matrix}2\\4\end{matrix} == \begin{matrix}1\\2\end{matrix}+\begin{matrix}1\\2\end{matrix}
+\begin{pmatrix} 2 \\ 4 \end{pmatrix} == \begin{pmatrix} 1 \\ 2 \end{pmatrix} + \begin{pmatrix} 1 \\ 2 \end{pmatrix}
 7 != \sum_{k=1}^{3} k
 \frac13 != \sum_{k=1}^{1} 0.3333333
 10^{-30} != \sum_{k=1}^{2} 10^{-30}

@@ -239,11 +239,9 @@ def test_reasoning_that_the_template_opened_is_never_graded():
     assert score("14</answer>", prompt="<|im_start|>assistant\n<answer>").correct
 
 
-TAG, BOX, BOTH = (
-    ReplyFormat("think", "answer"),
-    ReplyFormat("think", None, boxed=True),
-    ReplyFormat(boxed=True),
-)
+TAG = ReplyFormat("think", "answer")
+BOX = ReplyFormat("think", None, boxed=True)
+BOTH = ReplyFormat(boxed=True)
 
 
 @pytest.mark.parametrize(

@@ -101,30 +101,8 @@ PIECES = re.findall(
     squared million half or and not is the for all √ ² ½ ٣ ① é 个 ' \pmod{5}
     """,
 )
-MARKUP = [
-    r"\boxed{",
-    "}",
-    "<answer>",
-    "</answer>",
-    "</think>",
-    "Answer:",
-    "the answer is",
-    "####",
-    "**",
-    "\n",
-    "\n\n",
-]
-MARKUP += [
-    r"\(",
-    r"\)",
-    r"\[",
-    r"\]",
-    "Wait, that is wrong.",
-    "because",
-    "either",
-    "\ud800",
-    "\x00",
-]
+MARKUP = [r"\boxed{", "}", "<answer>", "</answer>", "</think>", "Answer:", "the answer is", "####", "**", "\n", "\n\n"]
+MARKUP += [r"\(", r"\)", r"\[", r"\]", "Wait, that is wrong.", "because", "either", "\ud800", "\x00"]
 
 
 def soup(generator, pieces, most):
