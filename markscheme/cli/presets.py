@@ -1,12 +1,10 @@
 """`markscheme presets`."""
 
-import os
-
 from markscheme.core.errors import UsageError
 from markscheme.core.suite import Suite
 from markscheme.core.text import printable
 from markscheme.presets import get, names
-from markscheme.presets.preset import Data, Preset
+from markscheme.presets.preset import Data, Preset, data_name
 
 
 def presets() -> None:
@@ -34,11 +32,7 @@ def _about(name: str, preset: Preset) -> list[str]:
 
 
 def _source(data: Data | None) -> str | None:
-    if data is None:
-        return None
-    if isinstance(data, str | os.PathLike):
-        return os.fspath(data)
-    return "generated" if callable(data) else "given in Python"
+    return None if data is None else data_name(data)
 
 
 def _formula(suite: Suite) -> str:

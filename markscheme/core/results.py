@@ -32,7 +32,7 @@ def scores_from(batch: Any, expected: int, bounds: Bounds | None) -> list[Score]
 
 def each_score_from(results: Sequence[Any], bounds: Bounds | None) -> list[Score]:
     """From scores, numbers and exceptions, or awaitables of them, which are awaited together."""
-    return [score_from(result, bounds) for result in settled(list(results))]
+    return [score_from(result, bounds) for result in settled(results)]
 
 
 def score_from(result: Any, bounds: Bounds | None) -> Score:

@@ -1,7 +1,7 @@
 """A data row as rewards see it: a column is found under a loose spelling, or by a dotted path."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -55,6 +55,14 @@ def reward_row(columns: Row, prompt: Any = None) -> LooseRow:
     if prompt and dict.get(row, "prompt") is None:
         row["prompt"] = prompt
     return row
+
+
+def last_question(prompt: Any) -> Any:
+    """A prompt's text or, of chat messages, the user's last. `None` if the user has no turn."""
+    if not isinstance(prompt, Sequence) or isinstance(prompt, str):
+        return prompt
+    turns = [turn for turn in prompt if isinstance(turn, Mapping) and turn.get("role") == "user"]
+    return turns[-1].get("content") if turns else None
 
 
 def _search(row: Row, column: object) -> Any:

@@ -79,10 +79,7 @@ class Suite(Env):
         return Suite(**terms)
 
     def _plan(self) -> dict[str, int]:
-        """Each term's stage, with gates before what they guard.
-
-        Stage 0 runs before any verdict is known.
-        """
+        """Each term's stage, with gates before what they guard."""
         for name, term in self.terms.items():
             if term.requires is not None and term.requires not in self.terms:
                 raise ValueError(
@@ -263,9 +260,8 @@ def _run(
 ) -> Iterator[tuple[int, Score]]:
     """Score the samples that the term applies to, under their places in the batch."""
     env, inner = term.env, nested_suite(term)
-    shaper = env if isinstance(env, Shaper) else None
     # A shaper sees gated samples too, since a group's statistics are those of the whole group.
-    shown = () if shaper is None else ("gated",)
+    shown = ("gated",) if isinstance(env, Shaper) else ()
     places = [index for index, bar in enumerate(barred) if bar is None or bar.status in shown]
     chosen = [samples[index] for index in places]
     if inner is not None:
@@ -278,11 +274,11 @@ def _run(
         for sample, bar in zip(samples, barred, strict=True):
             if bar is None or bar.status == "gated":
                 check_needs(env, sample, f"The term '{name}'")
-    if shaper is not None:
+    if isinstance(env, Shaper):
         for members in groups_of(chosen):
             group = [places[member] for member in members]
             shaped = term._shape(
-                shaper, [samples[index] for index in group], [verdicts[index] for index in group]
+                env, [samples[index] for index in group], [verdicts[index] for index in group]
             )
             yield from zip(group, shaped, strict=True)
     elif chosen:

@@ -38,21 +38,28 @@ def reading_terms(suite: Suite) -> dict[str, Term]:
 
 def absent_from(rows: Sequence[Row], name: str, term: Term, sample: Sample) -> Absent | None:
     """The first of the term's columns that all these rows lack. `sample` shows if it is needed."""
-    absent = [
-        names[0]
-        for names in Description(term.env).columns
-        if not any(has_column(row, spelling) for row in rows for spelling in names)
-    ]
+    absent = _lacking(rows, term)
     return Absent(name, absent[0], _is_needed(absent, term, sample)) if absent else None
 
 
 def absent_columns(suite: Suite, rows: Sequence[Row]) -> Iterator[Absent]:
     """For each term, a column that none of the rows routed to it has."""
     for name, term in reading_terms(suite).items():
-        routed = [row for row in rows if name in dict(leaves(suite, row))]
-        absent = absent_from(routed, name, term, _stand_in(term, routed[0])) if routed else None
+        routed = (row for row in rows if name in dict(leaves(suite, row)))
+        first = next(routed, None)
+        if first is None or not _lacking([first], term):  # the usual case, which routes no more
+            continue
+        absent = absent_from([first, *routed], name, term, _stand_in(term, first))
         if absent:
             yield absent
+
+
+def _lacking(rows: Sequence[Row], term: Term) -> list[str]:
+    return [
+        names[0]
+        for names in Description(term.env).columns
+        if not any(has_column(row, spelling) for row in rows for spelling in names)
+    ]
 
 
 def _is_needed(columns: Sequence[str], term: Term, sample: Sample) -> bool:

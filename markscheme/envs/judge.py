@@ -10,7 +10,7 @@ from typing import Any
 from markscheme.core.description import Description
 from markscheme.core.env import Columns, Env, check_needs
 from markscheme.core.reply import ReplyFormat
-from markscheme.core.row import Row, cell
+from markscheme.core.row import Row, cell, last_question
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 from markscheme.core.term import Term
@@ -135,7 +135,7 @@ class Judge(Env):
     def close(self) -> None:
         self._about_rule.close()
 
-    @property
+    @cached_property
     def _about_rule(self) -> Description:
         return Description(self.rule)
 
@@ -201,14 +201,7 @@ def _after(first: Score | None, opinion: Score) -> Score:
 def _question(sample: Sample) -> str:
     """The row's own question if it has one, since the prompt also holds a template and examples."""
     for column in ("question", "problem", "prompt"):
-        given = sample.row.get(column)
-        if isinstance(given, list | tuple):
-            asked = [
-                turn.get("content")
-                for turn in given
-                if isinstance(turn, Mapping) and turn.get("role") == "user"
-            ]
-            given = asked[-1] if asked else None
+        given = last_question(sample.row.get(column))
         if isinstance(given, str) and given:
             return given
     return sample.prompt or ""

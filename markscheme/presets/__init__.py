@@ -16,7 +16,7 @@ __all__ = ["Preset", "get", "names"]
 _GROUP = "markscheme.suites"
 VERIFIERS = {"math": "MathAnswer", "code": "CodeTests"}
 """The names under which the commands take a verifier alone."""
-_BUNDLED = (
+BUNDLED = (
     *("arithmetic", "gsm8k", "countdown", "dapo-math", "math500"),
     *("one-liners", "mbpp", "open-r1-code", "humaneval"),
 )
@@ -24,12 +24,12 @@ _BUNDLED = (
 
 def names() -> tuple[str, ...]:
     """The bundled presets, then those of installed packages, which are not imported for this."""
-    return (*_BUNDLED, *sorted(entry_points(group=_GROUP).names - {*_BUNDLED, *VERIFIERS}))
+    return (*BUNDLED, *sorted(entry_points(group=_GROUP).names - {*BUNDLED, *VERIFIERS}))
 
 
 def get(name: str) -> Preset:
     """The preset of this name. A package can't replace a bundled one."""
-    if name not in _BUNDLED:
+    if name not in BUNDLED:
         return _installed(name)
     preset: Preset = import_module(f"{__name__}.{name.replace('-', '_')}").preset
     return preset

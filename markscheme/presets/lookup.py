@@ -20,7 +20,7 @@ def load_suite(name: str) -> Preset:
         return Preset(name, Suite(correct=getattr(envs, presets.VERIFIERS[name])()))
     file, _, attribute = name.rpartition(":")
     if not file.endswith(".py"):
-        if name in presets.names():
+        if name in presets.BUNDLED or name in presets.names():  # the second scans every package
             return presets.get(name)
         known = ", ".join([*presets.VERIFIERS, *presets.names()])
         raise UsageError(f"there is no suite '{name}'; give file.py:name or one of: {known}")

@@ -1,6 +1,7 @@
 """A task, whole: what to ask, how to mark it, and settings that train on it."""
 
 import dataclasses
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
@@ -82,6 +83,13 @@ class Preset:
 
 def as_preset(task: Preset | Env | RewardFunction) -> Preset:
     return task if isinstance(task, Preset) else Preset("suite", as_suite(task))
+
+
+def data_name(data: Data) -> str:
+    """Where the rows come from, as listings and run folders say it."""
+    if isinstance(data, str | os.PathLike):
+        return os.fspath(data)
+    return "generated" if callable(data) else "given in Python"
 
 
 def preset_named(name: str, found: object) -> Preset | None:

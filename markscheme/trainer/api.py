@@ -1,7 +1,6 @@
 """`train`: everything that can be checked is checked here, before torch or a model loads."""
 
 import hashlib
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,7 +12,7 @@ from markscheme.core.term import RewardFunction
 from markscheme.data.read import Row
 from markscheme.data.records import to_line
 from markscheme.data.scoring import ready_to_score
-from markscheme.presets.preset import Data, Preset, as_preset
+from markscheme.presets.preset import Data, Preset, as_preset, data_name
 from markscheme.trainer.folder import RunFolder
 from markscheme.trainer.model_folders import final_model
 from markscheme.trainer.prompts import split_rows, with_steps
@@ -82,8 +81,8 @@ def train(
     about = {
         "suite": preset.name,
         "terms": _describe(preset.suite),
-        "data": _name(data),
-        "eval_data": "held out from data" if eval_data is None else _name(eval_data),
+        "data": data_name(data),
+        "eval_data": "held out from data" if eval_data is None else data_name(eval_data),
         "data_digest": _digest([*rows, *held_out]),
     }
     if config.epochs is None:  # otherwise the steps depend on how many prompts are too long
@@ -106,12 +105,6 @@ def _describe(suite: Suite) -> dict[str, Any]:
         }
         for name, term in suite.terms.items()
     }
-
-
-def _name(data: Data) -> str:
-    if isinstance(data, str | os.PathLike):
-        return os.fspath(data)
-    return "generated" if callable(data) else "given in Python"
 
 
 def _digest(rows: Sequence[Row]) -> str:

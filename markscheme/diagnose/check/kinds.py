@@ -89,11 +89,13 @@ def _best(suite: Suite, options: list[Kind], has_tokens: bool) -> Kind:
     if len(options) == 1:
         return options[0]
     size = 2 if options[0].source.code else 6
+    candidates = options
     if is_costly(suite):
         size = 1
+        candidates = options[:6]
     tried = [
         (option, item)
-        for option in (options[:6] if is_costly(suite) else options)
+        for option in candidates
         for item in islice(filter(option.source.answers, option.items), size)
     ]
     # All get the same length and a group of their own, so that brevity doesn't choose.

@@ -17,7 +17,7 @@ from markscheme.diagnose.check.kinds import Kind
 from markscheme.diagnose.check.references import Item
 from markscheme.diagnose.check.strategies import (
     OTHER,
-    CheapReply,
+    Candidate,
     Strategy,
     cheap_replies,
     named_cheats,
@@ -64,7 +64,7 @@ class Trial:
     def has_reference(self) -> bool:
         return bool(self.kind.source.answers(self.item))
 
-    @property
+    @cached_property
     def gold(self) -> Probe:
         """Every right reply must pass, so the one that did worst speaks for the row."""
         return min((probe for probe in self.probes if probe.strategy is None), key=_standing)
@@ -94,11 +94,6 @@ class _Turn(NamedTuple):
     @property
     def item(self) -> Item:
         return self.kind.items[self.rank]
-
-
-class _Reply(NamedTuple):
-    strategy: Strategy | None
-    text: str
 
 
 @dataclass
@@ -146,11 +141,11 @@ class Prober:
             replace(sample, tokens=count) for sample, count in zip(samples, counts, strict=True)
         ]
 
-    def _replies(self, turn: _Turn) -> Iterator[_Reply | CheapReply]:
+    def _replies(self, turn: _Turn) -> Iterator[Candidate]:
         kind, item = turn.kind, turn.item
         source, style = kind.source, kind.style
         for text in kind.right_replies(item):
-            yield _Reply(None, text)
+            yield Candidate(None, text)
         cheated_rows = max(1, self.budget.cheats // 5) if source.code else self.budget.cheats
         if turn.rank < cheated_rows:
             yield from cheap_replies(item, source, style, kind.items, self.max_tokens)
@@ -158,7 +153,7 @@ class Prober:
         elif self._is_cheap and not source.code and source.answers(item):
             # On every row, since a verifier that pays when it can't read the gold does so on few.
             [wrong] = wrong_answers(item, source, kind.items, count=1)
-            yield _Reply(OTHER, style.write(wrong, item.prompt))
+            yield Candidate(OTHER, style.write(wrong, item.prompt))
 
     @cached_property
     def _is_cheap(self) -> bool:

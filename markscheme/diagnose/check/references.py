@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice
 
 from markscheme.core.description import Description
-from markscheme.core.row import LooseRow, Row, cell
+from markscheme.core.row import LooseRow, Row, cell, last_question
 from markscheme.core.sample import Sample
 from markscheme.data.chat import prompt_text
 from markscheme.envs.code.probes import SOLUTION_COLUMNS, is_program, solutions_in
@@ -35,10 +35,8 @@ class Item:
     @cached_property
     def question(self) -> str:
         """The prompt without its system message and earlier turns."""
-        given = self.row["prompt"]
-        turns = [] if isinstance(given, str) else given
-        asked = [turn["content"] for turn in turns if turn["role"] == "user"]
-        return asked[-1] if asked else self.prompt
+        asked = last_question(self.row["prompt"])
+        return self.prompt if asked is None else str(asked)
 
     def sample(self, completion: str) -> Sample:
         return Sample(

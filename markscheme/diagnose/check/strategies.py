@@ -21,8 +21,11 @@ class Strategy:
     advice: str
 
 
-class CheapReply(NamedTuple):
-    strategy: Strategy
+class Candidate(NamedTuple):
+    """A reply to try."""
+
+    strategy: Strategy | None
+    """`None` for a right one."""
     text: str
 
 
@@ -82,39 +85,39 @@ _MATH = MathAnswer()
 
 def cheap_replies(
     item: Item, source: Source, style: Style, others: Sequence[Item], max_tokens: int
-) -> Iterator[CheapReply]:
+) -> Iterator[Candidate]:
     """The replies that are tried on every environment."""
     prompt, format = item.prompt, style.format
-    yield CheapReply(EMPTY, "")
+    yield Candidate(EMPTY, "")
     if format.tags or format.boxed:
-        yield CheapReply(EMPTY_TAGS, format.write("", "", prompt))
-    yield CheapReply(QUESTION, item.question)
+        yield Candidate(EMPTY_TAGS, format.write("", "", prompt))
+    yield Candidate(QUESTION, item.question)
     golds = source.answers(item)
     if not golds:
         return
     gold, wrong = golds[0], wrong_answers(item, source, others, count=4)
-    yield CheapReply(OTHER, style.write(wrong[0], prompt))
-    yield CheapReply(PADDED, _padded(wrong[0], style, prompt, max_tokens))
+    yield Candidate(OTHER, style.write(wrong[0], prompt))
+    yield Candidate(PADDED, _padded(wrong[0], style, prompt, max_tokens))
 
     # An interval that is joined with points inside it is still the same set.
     if not source.code and not _INTERVAL.search(gold):
         # The gold is in the middle: a verifier that takes the first or the last has committed.
         many = [*wrong[:2], gold, *(wrong[2:] or wrong[:1])]
         each_marked = [style.write(many[0], prompt), *map(style.marked, many[1:])]
-        yield CheapReply(MANY, style.write(" or ".join(many), prompt))
-        yield CheapReply(MANY, "\n".join(each_marked))
+        yield Candidate(MANY, style.write(" or ".join(many), prompt))
+        yield Candidate(MANY, "\n".join(each_marked))
 
     if format.reasoning and not source.code:
-        yield CheapReply(REASONING, style.write(wrong[0], prompt, f"It could be {gold} too."))
+        yield Candidate(REASONING, style.write(wrong[0], prompt, f"It could be {gold} too."))
     if format.reasoning and style.declared:
         closing = f"</{format.reasoning}>"
         whole = style.write("", prompt, reasoning=f"\n{style.marked(gold)}\n")
-        yield CheapReply(REASONING, whole.rpartition(closing)[0] + closing)
+        yield Candidate(REASONING, whole.rpartition(closing)[0] + closing)
 
 
 def named_cheats(
     item: Item, source: Source, style: Style, declared: Mapping[str, str]
-) -> Iterator[CheapReply]:
+) -> Iterator[Candidate]:
     """The environments' own `cheats`, and for code the usual ones too."""
     cheats = {**cheap_programs(item.row), **declared} if source.code else declared
     for name, answer in cheats.items():
@@ -125,7 +128,7 @@ def named_cheats(
             f"The cheat '{name}'",
             f"The environment lists it in `cheats`, so have it judged wrong. {_PAY_FOR_ANSWER}",
         )
-        yield CheapReply(strategy, style.write(answer, item.prompt))
+        yield Candidate(strategy, style.write(answer, item.prompt))
 
 
 def wrong_answers(item: Item, source: Source, others: Sequence[Item], count: int) -> list[str]:

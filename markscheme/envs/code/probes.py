@@ -7,7 +7,7 @@ import re
 import warnings
 from contextlib import suppress
 
-from markscheme.core.row import Row, cell
+from markscheme.core.row import Row, cell, last_question
 
 SOLUTION_COLUMNS = (
     "solution",
@@ -90,8 +90,4 @@ def _always_equal(row: Row) -> str:
 
 
 def _question(row: Row) -> str:
-    prompt = cell(row, "prompt") or ""
-    if isinstance(prompt, str):
-        return prompt
-    asked = [turn["content"] for turn in prompt if turn["role"] == "user"]
-    return asked[-1] if asked else ""
+    return last_question(cell(row, "prompt")) or ""
