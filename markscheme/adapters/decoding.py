@@ -28,12 +28,10 @@ class Decoder:
         stop_ids: Iterable[int] = (),
         max_tokens: int | None = None,
     ) -> None:
-        self.tokenizer, self.stop, self.stop_ids, self.max_tokens = (
-            tokenizer,
-            tuple(stop),
-            set(stop_ids),
-            max_tokens,
-        )
+        self.tokenizer = tokenizer
+        self.stop = tuple(stop)
+        self.stop_ids = set(stop_ids)
+        self.max_tokens = max_tokens
         added = tokenizer.get_added_vocab()
         usual = [tokenizer.eos_token_id, tokenizer.pad_token_id, *map(added.get, END_TOKENS)]
         self.end_ids = {*end_ids, *usual} - {None}

@@ -80,9 +80,8 @@ class _Scorer:
         self, suite: Env | RewardFunction, tokenizer: Any, config: Any, max_error_rate: float
     ) -> None:
         self.suite = as_suite(suite)
-        self.tokenizer = getattr(
-            tokenizer, "tokenizer", tokenizer
-        )  # a multimodal processor holds one
+        # A multimodal processor holds a tokenizer.
+        self.tokenizer = getattr(tokenizer, "tokenizer", tokenizer)
         self.config, self.max_error_rate = config, max_error_rate
         self.errors: ErrorWatch | None = None
         self._start_afresh()
@@ -214,8 +213,7 @@ def _rewards(samples: Sequence[Sample], scores: Sequence[Score], term: str | Non
 
 def _same(batch: dict[str, Any], other: dict[str, Any]) -> bool:
     try:
-        return (
-            batch == other
-        )  # TRL passes the same objects to each function, which Python doesn't look into
+        # TRL passes the same objects to each function, which Python doesn't look into.
+        return batch == other
     except (ValueError, RuntimeError):  # different arrays or tensors in a column
         return False

@@ -66,10 +66,8 @@ def check(
         if done == total:
             bar.stop()
 
-    with (
-        redirect_stdout(sys.stderr),
-        bar,
-    ):  # a suite or an engine that prints must not spoil the JSON
+    # A suite or an engine that prints must not spoil the JSON.
+    with redirect_stdout(sys.stderr), bar:
         result = checking.check(
             load_suite(suite),
             data=data,

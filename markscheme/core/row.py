@@ -80,9 +80,8 @@ def _search(row: Row, column: object) -> Any:
 
 def _as_mapping(value: Any) -> Row:
     """What a dot reaches into: an object, a list by its indexes, or either written as JSON."""
-    if isinstance(
-        value, str
-    ):  # a table's cell, and many a data set's column, holds its structure as text
+    # A table's cell, and many a data set's column, holds its structure as text.
+    if isinstance(value, str):
         try:
             value = json.loads(value)
         except (ValueError, RecursionError):

@@ -88,8 +88,8 @@ class Suite(Env):
                 )
             if term.requires is not None and term._worst() is None:
                 raise ValueError(
-                    f"'{name}' is gated, so it needs a worst value: give its Term bounds=(low, "
-                    "high)"
+                    f"'{name}' is gated, so it needs a worst value: "
+                    "give its Term bounds=(low, high)"
                 )
         gates = {
             name: [term.requires] if term.requires else [] for name, term in self.terms.items()

@@ -42,9 +42,8 @@ def serve(connection: Connection) -> None:
     connection.send(("ok", None))
     while True:
         arguments, seconds = connection.recv()
-        signal.setitimer(
-            signal.ITIMER_PROF, seconds
-        )  # with no handler, the kernel ends the process
+        # With no handler, the kernel ends the process.
+        signal.setitimer(signal.ITIMER_PROF, seconds)
         try:
             reply = "ok", function(*arguments)
         except MemoryError:

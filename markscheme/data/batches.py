@@ -71,9 +71,8 @@ def _groups(
                 if not split_huge:
                     raise UsageError(
                         f"{place}: over {MAX_GROUP:,} rows in a row have the same {key[0]}, "
-                        "which is the limit "
-                        "for one group; name a column that tells the groups apart with "
-                        "--column group=COLUMN"
+                        "which is the limit for one group; "
+                        "name a column that tells the groups apart with --column group=COLUMN"
                     )
                 yield group
                 group = []

@@ -55,9 +55,8 @@ def with_columns(place: str, row: Row, columns: Mapping[str, str] | None) -> Loo
             value = find(row, column)
         except KeyError:
             raise missing_column(place, column, [row]) from None
-        if (
-            name == "completion" and fold(column) not in USUAL_NAMES
-        ):  # a gold may be scored against itself
+        # A gold may be scored against itself.
+        if name == "completion" and fold(column) not in USUAL_NAMES:
             mapped = LooseRow(
                 {key: kept for key, kept in mapped.items() if fold(key) != fold(column)}
             )

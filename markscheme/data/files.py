@@ -19,16 +19,11 @@ from markscheme.data.tables import table_rows
 STDIN = "-"
 _JSON_LINES, _TABLES = (".jsonl", ".ndjson"), (".csv", ".tsv")
 SUFFIXES = (*_JSON_LINES, *_TABLES, ".json", ".parquet", ".gz", ".txt")
+_ZIP_OR_XLS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ZSTD_XZ_OR_BZIP2 = (b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"BZh9")
 _UNREAD = {
-    (
-        b"PK\x03\x04",
-        b"\xd0\xcf\x11\xe0",
-    ): "a spreadsheet or a zip archive; save it as CSV, or unpack it",
-    (
-        b"\x28\xb5\x2f\xfd",
-        b"\xfd7zXZ",
-        b"BZh9",
-    ): "compressed with something other than gzip; pipe it in unpacked",
+    _ZIP_OR_XLS: "a spreadsheet or a zip archive; save it as CSV, or unpack it",
+    _ZSTD_XZ_OR_BZIP2: "compressed with something other than gzip; pipe it in unpacked",
 }
 
 

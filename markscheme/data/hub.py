@@ -40,9 +40,8 @@ def load_split(source: str) -> Iterable[Any]:
         else:
             loaded = datasets.load_dataset(path, config, split=split)
             first = next(iter(loaded.values())) if isinstance(loaded, dict) else loaded
-            if (
-                first.info.builder_name == "csv"
-            ):  # it guessed the columns' types, which turns 007 into 7
+            # The library guessed the columns' types, which turns 007 into 7.
+            if first.info.builder_name == "csv":
                 text = datasets.Features(
                     dict.fromkeys(first.column_names, datasets.Value("string"))
                 )

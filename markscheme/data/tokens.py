@@ -40,9 +40,8 @@ def token_counter(tokenizer: str) -> TokenCounter:
     loaded = load_tokenizer(tokenizer)
 
     def count(texts: Sequence[str]) -> list[int]:
-        encodable = [
-            text.encode(errors="replace").decode() for text in texts
-        ]  # JSON allows half a surrogate pair
+        # JSON allows half a surrogate pair.
+        encodable = [text.encode(errors="replace").decode() for text in texts]
         return [
             len(encoding)
             for encoding in loaded.encode_batch_fast(encodable, add_special_tokens=False)

@@ -79,12 +79,10 @@ class Choice(Env):
             raise ValueError(
                 f"options are two or more capital letters, as in 'ABCD', not {options!r}"
             )
-        self.column, self.options, self.format, self.strict = (
-            column,
-            options,
-            format or ReplyFormat(),
-            strict,
-        )
+        self.column = column
+        self.options = options
+        self.format = format or ReplyFormat()
+        self.strict = strict
 
     def score(self, sample: Sample) -> Score:
         gold = self._gold(sample.row)

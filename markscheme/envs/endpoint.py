@@ -89,9 +89,8 @@ class Endpoint:
                 ).text
             return _verdict(body, verdicts)
         except (openai.OpenAIError, NoVerdict) as error:
-            message = (
-                str(error).replace(key, "[key]") if key else str(error)
-            )  # a server may echo it
+            # A server may echo the key.
+            message = str(error).replace(key, "[key]") if key else str(error)
             raise NoVerdict(
                 f"the judge at {self.url} gave no verdict: {printable(message, 300)}"
             ) from None

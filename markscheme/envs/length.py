@@ -120,8 +120,8 @@ class TargetLength(Shaper):
 
     Args:
         target: A number of tokens, or the name of the column that holds each row's.
-        maximum: Treat the target as a budget. A right answer then earns `alpha * (target - tokens)
-            + 0.5`, kept within 0 and 1, and a wrong one earns 0.
+        maximum: Treat the target as a budget. A right answer then earns
+            `alpha * (target - tokens) + 0.5`, kept within 0 and 1, and a wrong one earns 0.
         alpha: The worth of one token.
         floor: The lowest penalty. L1 has none, but a gated term needs one.
     """

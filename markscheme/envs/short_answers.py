@@ -16,8 +16,7 @@ def marked_answers(reply: Reply, format: ReplyFormat, *, strict: bool) -> list[s
         boxed = box_contents(place)
         if boxed or (strict and format.boxed):
             answers += boxed
-        elif reply.answers or (
-            strict and place
-        ):  # a format that marks nothing asks for the answer alone
+        # A format that marks nothing asks for the answer alone.
+        elif reply.answers or (strict and place):
             answers.append(place)
     return answers

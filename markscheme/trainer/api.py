@@ -34,8 +34,8 @@ def train(
             list of dicts.
         eval_data: Held-out rows. Without them a seeded share of `data` is held out.
         config: What it sets overrides the preset's settings.
-        columns: Maps the names that the suite reads to the data's own, as in `{"prompt":
-            "question"}`.
+        columns: Maps the names that the suite reads to the data's own, as in
+            `{"prompt": "question"}`.
         resume: Carry on from the last whole checkpoint in the run folder.
 
     Raises:

@@ -43,8 +43,8 @@ def check(
         model: Sample from this model too. A model that only the preset or `config` names is not
             loaded.
         config: Training settings, such as `group_size` and `sampling`, over the preset's.
-        columns: Maps the names that the suite reads to the data's own, as in `{"prompt":
-            "question"}`.
+        columns: Maps the names that the suite reads to the data's own, as in
+            `{"prompt": "question"}`.
         rows: Score the golds of only this many rows. By default all, or 50 if the suite calls a
             judge.
         groups: How many prompts to sample from the model.

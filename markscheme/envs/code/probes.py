@@ -50,9 +50,8 @@ def solutions_in(row: Row, column: str) -> list[str]:
             value = json.loads(value)
     entries = value if isinstance(value, list | tuple) else [value]
     texts = [str(entry) for entry in entries if entry is not None and str(entry).strip()]
-    if (
-        column == "canonical_solution"
-    ):  # HumanEval's is the body of the function that its prompt starts
+    # HumanEval's is the body of the function that its prompt starts.
+    if column == "canonical_solution":
         return [_question(row) + text for text in texts]
     return texts
 

@@ -52,12 +52,10 @@ class JsonSchema(Env):
             raise ValueError("give JsonSchema either a schema or a column")
         if not timeout > 0:
             raise ValueError(f"timeout must be positive, not {timeout}")
-        self.schema, self.column, self.format, self.timeout = (
-            schema,
-            column,
-            format or ReplyFormat(),
-            timeout,
-        )
+        self.schema = schema
+        self.column = column
+        self.format = format or ReplyFormat()
+        self.timeout = timeout
         if schema is not None:
             from markscheme.envs.format.json_check import validator  # jsonschema is slow to import
 
