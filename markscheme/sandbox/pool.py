@@ -125,6 +125,7 @@ class Pool:
         self._choosing = threading.Lock()
 
 
+# Every pool. `_SHARED` can lose one, when two threads ask for the same settings at once.
 _POOLS: weakref.WeakSet[Pool] = weakref.WeakSet()
 _SHARED: weakref.WeakValueDictionary[tuple[ServiceSpec, Settings], Pool] = (
     weakref.WeakValueDictionary()

@@ -88,11 +88,9 @@ def stand_in_class(
     endpoint: "Endpoint", module: str, name: str, bases: list[type], methods: list[str]
 ) -> type:
     """The stand-in for a class, or the class itself if it is an exception that both sides have."""
-    if module not in values.OWN_MODULES:
-        known = vars(sys.modules.get(module, sys)).get(name)
-        is_exception = isinstance(known, type) and issubclass(known, BaseException)
-        if is_exception and endpoint.may_raise(cast(type, known)):
-            return cast(type, known)
+    known = None if module in values.OWN_MODULES else vars(sys.modules.get(module, sys)).get(name)
+    if isinstance(known, type) and issubclass(known, BaseException) and endpoint.may_raise(known):
+        return known
 
     namespace: dict[str, Any] = {"__module__": module, "_endpoint_": endpoint, **_ON_EVERY_STAND_IN}
     for method in methods:
