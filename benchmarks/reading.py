@@ -28,8 +28,8 @@ PEERS = {
     "json": "import json\njson.load(open(path))",
     "csv": "import csv\nfor row in csv.DictReader(open(path, newline='')): pass",
     "parquet": (
-        "from pyarrow import parquet\nfor batch in parquet.ParquetFile(path).iter_batches(): "
-        "batch.to_pylist()"
+        "from pyarrow import parquet\n"
+        "for batch in parquet.ParquetFile(path).iter_batches(): batch.to_pylist()"
     ),
 }
 
@@ -84,11 +84,8 @@ def measure(*arguments: str) -> tuple[float, float, str]:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"failed: {arguments}")
-    return (
-        usage.ru_utime + usage.ru_stime,
-        usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10)),
-        output,
-    )
+    megabytes = usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
+    return usage.ru_utime + usage.ru_stime, megabytes, output
 
 
 def main() -> None:
@@ -100,11 +97,8 @@ def main() -> None:
     if options.write:
         write(options.write, options.rows[0])
         return
-    print(
-        "| Format | Rows | Peak MB | CPU s | µs a row | Times the peer's CPU | Peer's MB |\n"
-        + "|---" * 7
-        + "|"
-    )
+    print("| Format | Rows | Peak MB | CPU s | µs a row | Times the peer's CPU | Peer's MB |")
+    print("|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as folder:
         suite = Path(folder, "suite.py")
         suite.write_text(SUITE)

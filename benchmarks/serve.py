@@ -71,11 +71,9 @@ def main() -> None:
     ]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            remote, wrong, started = (
-                Remote(server.stdout.readline().split()[-1]),
-                0,
-                time.perf_counter(),
-            )
+            remote = Remote(server.stdout.readline().split()[-1])
+            wrong = 0
+            started = time.perf_counter()
 
             def faults(call: list[tuple[Sample, bool]]) -> int:
                 scores = remote.score_batch([sample for sample, _ in call])

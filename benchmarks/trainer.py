@@ -85,11 +85,10 @@ def stock_trainer(setup: Any, problems: list[Problem], rows_a_pass: int) -> Any:
     order = islice(schedule(len(problems), config.seed), config.steps * config.prompts_per_step)
     rows = [{**problems[index].row, "prompt": problems[index].prompt} for index in order]
     arguments = grpo_arguments(config, setup.choice.vllm, rows_a_pass)
-    arguments.use_vllm, arguments.vllm_mode = setup.choice.vllm, "colocate"
-    arguments.vllm_max_model_length, arguments.vllm_enable_sleep_mode = (
-        setup.longest,
-        config.vllm.sleep,
-    )
+    arguments.use_vllm = setup.choice.vllm
+    arguments.vllm_mode = "colocate"
+    arguments.vllm_max_model_length = setup.longest
+    arguments.vllm_enable_sleep_mode = config.vllm.sleep
     reward = reward_function(setup.preset.suite, setup.tokenizer)
     with ExitStack() as patches:
         if arguments.use_vllm and arguments.use_cpu:
@@ -118,11 +117,8 @@ def let_trl_use_vllm_on_a_cpu(patches: ExitStack) -> None:
             self.llm.reset_prefix_cache()
 
     def start(**options: Any) -> Any:
-        return LLM(
-            **options
-            | CPU_OPTIONS
-            | {"kv_cache_memory_bytes": 2 << 30, "max_num_batched_tokens": 4096}
-        )
+        sizes = {"kv_cache_memory_bytes": 2 << 30, "max_num_batched_tokens": 4096}
+        return LLM(**options | CPU_OPTIONS | sizes)
 
     os.environ["VLLM_ENABLE_V1_MULTIPROCESSING"] = "0"
     patches.enter_context(patch.object(vllm_generation, "LLM", start))
@@ -185,9 +181,8 @@ def measure(options: argparse.Namespace, scratch: Path) -> dict[str, float]:
         "flat groups": fmean(entry["frac_reward_zero_std"] for entry in logs),
     }
     if options.side == "markscheme":
-        figures["generating, by the clock"] = trainer.rollouts.sampler.seconds["generate"] / len(
-            logs
-        )
+        generating = trainer.rollouts.sampler.seconds["generate"]
+        figures["generating, by the clock"] = generating / len(logs)
     return figures
 
 
@@ -230,10 +225,8 @@ def main() -> None:
             sep="  ",
             flush=True,
         )
-    print(
-        "speed-up "
-        f"{results['stock']['seconds a step'] / results['markscheme']['seconds a step']:.2f}×"
-    )
+    speed_up = results["stock"]["seconds a step"] / results["markscheme"]["seconds a step"]
+    print(f"speed-up {speed_up:.2f}×")
 
 
 if __name__ == "__main__":

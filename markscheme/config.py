@@ -85,10 +85,8 @@ class _Table(BaseModel):
                 if key in _ENGINE_NAMES and cls is Sampling:
                     raise ValueError(f"unknown key '{key}'; did you mean '{_ENGINE_NAMES[key]}'?")
                 raise ValueError(unknown_key(key, [*cls.model_fields, *cls._nested_keys()]))
-            if isinstance(value, bool) and cls.model_fields[key].annotation not in (
-                bool,
-                bool | None,
-            ):
+            takes_bool = cls.model_fields[key].annotation in (bool, bool | None)
+            if isinstance(value, bool) and not takes_bool:
                 advice = (
                     "; any key of its table turns it on, such as lora.rank = 16"
                     if key == "lora"
@@ -373,12 +371,8 @@ class TrainConfig(_Table):
         differences = (
             self.eval_sampling.model_dump(exclude_unset=True) if self.eval_sampling else {}
         )
-        merged = validate(
-            {
-                "eval_sampling": self.sampling.model_dump(exclude={"transformers", "vllm"})
-                | differences
-            }
-        )
+        inherited = self.sampling.model_dump(exclude={"transformers", "vllm"})
+        merged = validate({"eval_sampling": inherited | differences})
         return self.sampling.model_copy(
             update={key: getattr(merged.eval_sampling, key) for key in differences}
         )

@@ -133,8 +133,7 @@ def batch_sizes(config: TrainConfig, processes: int, most_rows: int | None) -> t
         multiple = processes // math.gcd(processes, config.group_size)
         raise UsageError(
             f"{config.prompts_per_step} prompts × {config.group_size} samples can't be split "
-            f"evenly over {processes} "
-            f"processes; make prompts_per_step a multiple of {multiple}"
+            f"evenly over {processes} processes; make prompts_per_step a multiple of {multiple}"
         )
     most = min(completions, most_rows or completions)
     size = max(size for size in range(1, most + 1) if completions % size == 0)

@@ -85,9 +85,9 @@ class RunFolder:
             raise UsageError(f"can't write {self.path}: {nearest} is read-only")
         # Hidden files are all that a run leaves if it is killed before it writes its configuration.
         if not self.resuming and any(self.path.glob("[!.]*")):
-            advice = "choose another output" + (
-                ", or carry on with --resume" if self.config_file.exists() else ""
-            )
+            advice = "choose another output"
+            if self.config_file.exists():
+                advice += ", or carry on with --resume"
             raise UsageError(f"{self.path} is not empty and won't be overwritten; {advice}")
 
     def stored_config(self) -> TrainConfig | None:
@@ -96,8 +96,8 @@ class RunFolder:
         version = read_toml(self.config_file).get("run", {}).get("format_version")
         if version != FORMAT_VERSION:
             raise UsageError(
-                f"{self.path} is not a run folder of format version {FORMAT_VERSION} (it "
-                f"has {version})"
+                f"{self.path} is not a run folder of format version {FORMAT_VERSION} "
+                f"(it has {version})"
             )
         config = TrainConfig.from_file(self.config_file)
         if (
@@ -185,10 +185,8 @@ class RunFolder:
         logs = [self.path / name for name in LOGS]
         for path in [*logs, *self.checkpoint(step).rglob("*")]:
             _sync(path)
-        marker = {log.name: log.stat().st_size for log in logs} | {
-            "prompts_drawn": prompts_drawn,
-            "best": best,
-        }
+        lengths = {log.name: log.stat().st_size for log in logs}
+        marker = {**lengths, "prompts_drawn": prompts_drawn, "best": best}
         _replace(self.checkpoint(step) / _MARKER, json.dumps(marker))
         self._prune(keep)
 

@@ -100,12 +100,11 @@ class Trainer(HookedTrainer):
             masked = self.settings.loss.mask_truncated and rollout.sample.truncated
             return [int(step.is_kept(place) and not masked)] * len(rollout.completion.ids)
 
+        log_probs = [rollout.completion.log_probs for rollout in own]
         return {
             "prompt_ids": [list(rollout.prompt) for rollout in own],
             "completion_ids": [rollout.completion.ids for rollout in own],
-            "logprobs": [rollout.completion.log_probs for rollout in own]
-            if self._comparable_log_probs()
-            else None,
+            "logprobs": log_probs if self._comparable_log_probs() else None,
             "env_mask": [env_mask(place) for place in places],
             "reward": [rewards[place] for place in places],
         }

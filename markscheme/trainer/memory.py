@@ -58,12 +58,10 @@ class Shape:
         experts = size("num_local_experts", size("num_experts", size("n_routed_experts", 1)))
         attention = hidden * (2 * queries + 2 * keys)
         feed_forward = hidden * 3 * experts * size("moe_intermediate_size", inner)
-        embeddings = (
-            config.vocab_size * hidden * (1 if getattr(config, "tie_word_embeddings", False) else 2)
-        )
-        return cls(
-            layers, hidden, inner, queries, keys, layers * (attention + feed_forward) + embeddings
-        )
+        tied = getattr(config, "tie_word_embeddings", False)
+        embeddings = config.vocab_size * hidden * (1 if tied else 2)
+        parameters = layers * (attention + feed_forward) + embeddings
+        return cls(layers, hidden, inner, queries, keys, parameters)
 
     def pass_bytes(self, checkpointing: bool) -> int:
         """What the backward pass keeps for a token, counted in float32."""
@@ -101,8 +99,7 @@ def plan_budget(
     if training and needed > free and not is_sharded(config):
         shortfall = (
             f"Training this model takes about {needed / 1e9:.0f} GB before any tokens, "
-            f"and {max(0, free) / 1e9:.0f} GB "
-            "are free. LoRA or FSDP takes less, "
+            f"and {max(0, free) / 1e9:.0f} GB are free. LoRA or FSDP takes less, "
             "and vllm.sleep or a lower vllm.gpu_memory_utilization frees more."
         )
     return Budget(tokens, tokens * token_bytes // shape.cache_bytes(), shortfall)
@@ -127,9 +124,8 @@ def _model_bytes(config: TrainConfig, arguments: Any, shape: Shape, training: bo
             copies += 1  # the reference model
         if arguments.world_size > 1:
             copies += 1  # DDP's buckets
-    weight_bytes = (
-        4 if (arguments.model_init_kwargs or {}).get("dtype", "float32") == "float32" else 2
-    )
+    dtype = (arguments.model_init_kwargs or {}).get("dtype", "float32")
+    weight_bytes = 4 if dtype == "float32" else 2
     autocast_copy = 2 if weight_bytes == 4 and not arguments.use_cpu else 0
     whole = shape.parameters * (copies * weight_bytes + autocast_copy)
     if is_sharded(config):
@@ -144,9 +140,8 @@ def peak_memory_gb(cpu: bool) -> float:
     On a GPU that is of torch's tensors since the last call, and on a CPU since the start.
     """
     if cpu:
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
-            1 if sys.platform == "darwin" else 1024
-        )
+        unit = 1 if sys.platform == "darwin" else 1024
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
     else:
         peak = torch.cuda.max_memory_allocated()
         torch.cuda.reset_peak_memory_stats()
@@ -185,7 +180,6 @@ def what_to_lower(
     if longest > (budget.wave_tokens // 2 if generating else half):
         advice.append(
             f"A sample, of up to {longest} tokens, is never split. If one alone doesn't fit, "
-            "that takes a new run "
-            "with LoRA or a lower sampling.max_tokens."
+            "that takes a new run with LoRA or a lower sampling.max_tokens."
         )
     return " ".join(advice)

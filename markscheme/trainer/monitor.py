@@ -153,9 +153,8 @@ class Monitor(TrainerCallback):  # type: ignore[misc]
             self._warned.add("mismatch")
             announce(
                 "Warning: the mismatch between vLLM's log-probabilities and the trainer's is "
-                f"{mismatch:.2f} a token, "
-                "which is more than rounding explains. Check vLLM's dtype, "
-                "its quantisation and its weights."
+                f"{mismatch:.2f} a token, which is more than rounding explains. "
+                "Check vLLM's dtype, its quantisation and its weights."
             )
         trainer = self.trainer
         by_sequence = (
@@ -166,8 +165,8 @@ class Monitor(TrainerCallback):  # type: ignore[misc]
             self._warned.add("weight")
             announce(
                 f"Warning: the importance correction leaves completions {sequence_weight:.0%} of "
-                "their weight. "
-                "With vllm.importance_mode = 'token_truncate', that doesn't depend on their length."
+                "their weight. With vllm.importance_mode = 'token_truncate', "
+                "that doesn't depend on their length."
             )
 
     def _stored_evaluations(self) -> dict[int, dict[str, Any]]:

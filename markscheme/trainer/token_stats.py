@@ -31,9 +31,8 @@ class TokenStats:
             )
 
     def _count(self, name: str, values: torch.Tensor, mask: torch.Tensor) -> None:
-        self._sums[name] = self._sums.get(name, 0) + torch.stack(
-            [(values * mask).sum(), mask.sum()]
-        )
+        pair = torch.stack([(values * mask).sum(), mask.sum()])
+        self._sums[name] = self._sums.get(name, 0) + pair
 
     def take(self) -> dict[str, float]:
         """The means since the last call, over every process. All must call it."""

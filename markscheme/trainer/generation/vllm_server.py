@@ -123,6 +123,6 @@ def _check_server(server: dict[str, Any], arguments: Any) -> None:
         and model["logprobs_mode"] != "processed_logprobs"
     ):
         announce(
-            "Warning: the importance correction is biased unless the server has --logprobs-mode "
-            "processed_logprobs."
+            "Warning: the importance correction is biased unless the server has "
+            "--logprobs-mode processed_logprobs."
         )

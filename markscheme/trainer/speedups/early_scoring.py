@@ -43,11 +43,9 @@ class EarlyScorer:
         with self._lock:
             batch, self._waiting = self._waiting, {}
             self._taken += batch
-        return (
-            dict(zip(batch, self._suite.score_batch(list(batch.values())), strict=True))
-            if batch
-            else {}
-        )
+        if not batch:
+            return {}
+        return dict(zip(batch, self._suite.score_batch(list(batch.values())), strict=True))
 
     def stop(self) -> list[int]:
         """Start on nothing more. Returns the places that `scores` will hold.

@@ -120,12 +120,9 @@ def packed_log_probs(
     predictors = torch.cat(
         [row[len(prompt) - 1 :] for row, prompt in zip(rows, prompts, strict=True)]
     )
-    targets = torch.cat([torch.tensor(completion) for completion in completions]).to(
-        predictors.device
-    )
-    (predictors, targets), found_at = torch.stack([predictors, targets]).unique(
-        dim=1, return_inverse=True
-    )
+    targets = torch.cat([torch.tensor(completion) for completion in completions])
+    predictions = torch.stack([predictors, targets.to(predictors.device)])
+    (predictors, targets), found_at = predictions.unique(dim=1, return_inverse=True)
 
     def keep_predictors(module: Any, inputs: Any, output: Any) -> None:
         output.last_hidden_state = output.last_hidden_state[:, predictors]
@@ -147,7 +144,6 @@ def packed_log_probs(
         )
 
     log_probs = by_completion(output.log_probs)
-    # The reference model's head gives no entropy.
-    return log_probs, torch.zeros_like(log_probs) if output.entropy is None else by_completion(
-        output.entropy
-    )
+    if output.entropy is None:  # the reference model's head gives none
+        return log_probs, torch.zeros_like(log_probs)
+    return log_probs, by_completion(output.entropy)

@@ -39,15 +39,13 @@ def generate_shared(
     tokens = torch.tensor([prompt[-1:] for prompt in by_prompt], device=model.device)
     written = tokens[:, :0]
     while True:
-        logits = model(**context.extend(tokens, torch.ones_like(tokens)), use_cache=True).logits[
-            :, -1
-        ]
+        inputs = context.extend(tokens, torch.ones_like(tokens))
+        logits = model(**inputs, use_cache=True).logits[:, -1]
         logits = rules.shape(logits, [prompts[row[0]] for row in rows], written)
         draws = [[generators[sample].random() for sample in row] for row in rows]
+        picks = _pick(logits, draws, rules.sampling)
         branches: dict[tuple[int, int], list[int]] = {}
-        for parent, (row, chosen) in enumerate(
-            zip(rows, _pick(logits, draws, rules.sampling), strict=True)
-        ):
+        for parent, (row, chosen) in enumerate(zip(rows, picks, strict=True)):
             for sample, token in zip(row, chosen, strict=False):
                 completions[sample].append(token)
                 if rules.ends(completions[sample]):
