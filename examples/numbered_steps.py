@@ -7,15 +7,14 @@ markscheme train examples/numbered_steps.py:suite --data problems.jsonl --model 
 from markscheme import Sample, Suite, Term
 from markscheme.envs import MathAnswer, Pattern
 
-# A line such as "2.
-# Add the tax" or "Step 2: Add the tax". The lookahead passes over a number that comes again.
+# A line such as "2. Add the tax" or "Step 2: Add the tax".
+# The lookahead passes over a number that comes again.
 STEP = r"(?m)^(?:Step )?(\d{1,2})[.:)] +\S(?![\s\S]*^(?:Step )?\1[.:)] )"
 
 suite = Suite(
     correct=MathAnswer(),
-    steps=Term(
-        Pattern(STEP, count=3), weight=0.3, requires="correct"
-    ),  # a third for each step, up to three
+    # A third for each step, up to three.
+    steps=Term(Pattern(STEP, count=3), weight=0.3, requires="correct"),
 )
 
 samples = [

@@ -10,9 +10,8 @@ from markscheme.envs import GroupLength, Repetition, Truncated
 gsm8k = presets.get("gsm8k")
 preset = gsm8k.replace(
     suite=Suite(
-        correct=gsm8k.suite.terms[
-            "correct"
-        ],  # kept, since it checks the format that the prompt asks for
+        # Kept, since it checks the format that the prompt asks for.
+        correct=gsm8k.suite.terms["correct"],
         # Without the gate, a group of wrong answers would learn to give up early.
         brevity=Term(GroupLength(), weight=0.2, requires="correct"),
         loops=Term(Repetition(), weight=0.2),

@@ -18,8 +18,8 @@ def prepare(row: Row) -> Row:
 
 preset = Preset(
     "math500",
-    # Not strict: this measures mathematics, so a right answer counts wherever the model commits to
-    # it.
+    # Not strict: this measures mathematics,
+    # so a right answer counts wherever the model commits to it.
     Suite(correct=MathAnswer(format=FORMAT)),
     eval_data="HuggingFaceH4/MATH-500@test",
     prepare=prepare,
@@ -28,9 +28,8 @@ preset = Preset(
         model="Qwen/Qwen3-0.6B",
         eval_size=500,
         sampling=Sampling(max_tokens=16384),  # room to finish thinking
-        eval_sampling=Sampling(
-            temperature=0.6, top_p=0.95, top_k=20
-        ),  # as Qwen3's card advises when it thinks
+        # As Qwen3's card advises when it thinks.
+        eval_sampling=Sampling(temperature=0.6, top_p=0.95, top_k=20),
     ),
     description="500 competition problems, for evaluation",
     hardware="one 24 GB GPU",
