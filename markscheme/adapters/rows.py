@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 from markscheme.core.description import Description
 from markscheme.core.markers import END_TOKENS
+from markscheme.core.messages import prompt_text
 from markscheme.core.outline import leaves
 from markscheme.core.row import LooseRow, Row, reward_row
 from markscheme.core.suite import Suite
-from markscheme.data.chat import as_messages, prompt_text
+from markscheme.data.chat import as_messages
 from markscheme.envs.code.rows.layouts import SHARES
 from markscheme.envs.code.rows.packed import is_packed
 from markscheme.presets.preset import Preset

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Hashable, Iterable, Sequence
 from statistics import fmean
 
+from markscheme.core.messages import answered_calls, is_models
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 
@@ -66,6 +67,19 @@ def batch_metrics(samples: Sequence[Sample], scores: Sequence[Score]) -> dict[st
         "flat_groups/all_right": flat.count(1) / len(groups),
         "flat_groups/all_wrong": flat.count(0) / len(groups),
         **{name: fmean(column) for name, column in values.items()},
+        **(tool_metrics(samples) if any(sample.messages for sample in samples) else {}),
+    }
+
+
+def tool_metrics(samples: Sequence[Sample]) -> dict[str, float]:
+    """The mean number of turns, calls and failed calls in a sample."""
+    turns = [sum(map(is_models, sample.messages)) or 1 for sample in samples]
+    results = [result for sample in samples for _, result in answered_calls(sample.messages)]
+    failed = [result for result in results if result and result.get("fault")]
+    return {
+        "tools/turns": fmean(turns),
+        "tools/calls": len(results) / len(samples),
+        "tools/failed_calls": len(failed) / len(samples),
     }
 
 

@@ -48,13 +48,14 @@ _SOLUTION_END = "<|end_of_solution|>"
 _NEW_TURNS = (
     *("<|im_start|>user", "<|im_start|>system", "<|start_header_id|>user", "<|start|>user"),
     *("<start_of_turn>user", "<|turn>user", "<seed:bos>user", "<｜User｜>", "<|USER_TOKEN|>"),
-    *("<|system|>", "<|message_user|>", "[|user|]"),
+    *("<|system|>", "<|message_user|>", "[|user|]", "<|observation|>"),
 )
 _OWN_MESSAGES = ("<|start|>assistant", "<|message_model|>")
 _OWN_TURNS = (
     *("<|im_start|>assistant", "<|start_header_id|>assistant<|end_header_id|>", "<|assistant|>"),
     *("<start_of_turn>model", "<|turn>model", "<seed:bos>assistant", "<｜Assistant｜>"),
     *("<|CHATBOT_TOKEN|>", "[|assistant|]", "[/INST]", *_OWN_MESSAGES),
+    "<｜tool▁outputs▁end｜>",  # DeepSeek goes straight on after a tool's result
 )
 
 # The " <|constrain|>json<|message|>" that ends a channel's header
@@ -70,6 +71,9 @@ _TOOL_TURN = re.compile(
     r"(?:(?:tool|ipython)\b|(?:user)?\s{0,4}<tool_response>"
     r"|<\|observation\|>|<｜tool▁output|\[TOOL_RESULTS])"
 )
+# The same without special tokens, as verl hands it over, and the words that end it
+_BARE_TOOL_TURN = "\nuser\n<tool_response>"
+_BARE_OWN_TURN = re.compile(r"</tool_response>\s{0,4}assistant(?:\n|\Z)")
 # An ending such as "<|im_end|>\n<pad>", spelled backwards so that matching takes linear time.
 _ENDING_BACKWARDS = re.compile(
     "(?:" + "|".join([r"\s", *(re.escape(end[::-1]) for end in END_TOKENS)]) + ")*+"
@@ -120,22 +124,47 @@ class Markers:
             return _unquoted(self._any, text, 0, is_angled=False)
         return _unquoted(self._angled, text, text.find("<"), is_angled=True) if "<" in text else []
 
+    def last_own_turn(self, text: str, opening: str) -> tuple[str, list[Mark]]:
+        """The text and its marks, from the model's turn after the last tool's result.
+
+        A trainer may hand over a whole conversation as one text. If that stops inside a tool's
+        result, the turn before is the last.
+
+        Args:
+            opening: What the template writes for the model at the start of each turn.
+        """
+        if "<" in text and _BARE_TOOL_TURN in text:
+            text = _last_bare_turn(text)
+        text = opening + text
+        marks = self.find(text)
+        if len(marks) < 2:
+            return text, marks
+        start = 0
+        in_tool_turn = False
+        for mark in marks:
+            if in_tool_turn:
+                in_tool_turn = mark.marker not in _OWN_TURNS
+                start = start if in_tool_turn else mark.end
+            elif _TOOL_TURN.match(text, mark.start):
+                in_tool_turn = True
+            elif mark.marker in _NEW_TURNS:
+                break
+        if not start:
+            return text, marks
+        text = opening + text[start:].lstrip().removeprefix(opening)
+        return text, self.find(text)
+
     def within_turn(self, text: str, marks: list[Mark]) -> tuple[list[Mark], Mark]:
         """The marks of reasoning in the model's own turn, and the one that ends that turn."""
         kept: list[Mark] = []
-        in_tool_turn = is_html = False
+        is_html = False
         for mark in marks:
             marker = mark.marker
             if marker in self.closers_of or marker in self.closers:
                 kept.append(mark)
             elif marker in _OWN_TURNS:
-                is_expected = in_tool_turn or marker in _OWN_MESSAGES
-                if not is_expected and text[: mark.start].strip():
+                if marker not in _OWN_MESSAGES and text[: mark.start].strip():
                     return kept, mark
-                in_tool_turn = False
-            # A tool's result is a turn of its own, after which the model's turn goes on.
-            elif in_tool_turn or _TOOL_TURN.match(text, mark.start):
-                in_tool_turn = True
             elif marker in (*_MESSAGE_ENDS, "<|call|>") and _NEXT_MESSAGE.match(text, mark.end):
                 continue
             elif marker == "</s>" and (is_html or text.find("<s>", 0, mark.start) >= 0):
@@ -176,6 +205,12 @@ def with_markers_for_words(text: str, may_start_inside: bool) -> str | None:
     if closers:
         text = text[: closers[-1].start()] + _FINAL + text[closers[-1].end() :]
     return text
+
+
+def _last_bare_turn(text: str) -> str:
+    first = text.index(_BARE_TOOL_TURN)
+    own_turns = [found.end() for found in _BARE_OWN_TURN.finditer(text, first)]
+    return text[max(own_turns, default=0) :].partition(_BARE_TOOL_TURN)[0]
 
 
 def _unquoted(pattern: re.Pattern[str], text: str, position: int, *, is_angled: bool) -> list[Mark]:

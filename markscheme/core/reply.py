@@ -116,11 +116,11 @@ class ReplyFormat:
 
     def _marked(self, completion: str, prompt: str | None) -> tuple[str, list[Mark]]:
         """The completion after what the prompt wrote of it, and the markers in that text."""
-        text = strip_end(completion)
+        opening = ""
         if self.opened or (prompt and _may_start_reply(prompt)):
-            text = (self._native_opening(prompt) or self.opening(prompt)) + text
+            opening = self._native_opening(prompt) or self.opening(prompt)
         markers = markers_for(self.reasoning, self.answer)
-        marks = markers.find(text)
+        text, marks = markers.last_own_turn(strip_end(completion), opening)
         if marked := with_markers_for_words(text, may_start_inside=not (prompt or marks)):
             return marked, markers.find(marked)
         return text, marks
@@ -140,7 +140,7 @@ class ReplyFormat:
             ends = [mark.end for mark in marks if mark.marker in closers]
             if ends and (not is_tag or self._native_opening(prompt)):
                 return text[ends[-1] :]
-        return self.opening(prompt) + strip_end(completion)
+        return markers.last_own_turn(strip_end(completion), self.opening(prompt))[0]
 
     def _split_at(self, marks: list[Mark], text: str, prompt: str | None) -> Reply:
         """Walk through the markers, in and out of the reasoning, until the model's turn ends."""

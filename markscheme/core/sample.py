@@ -1,8 +1,12 @@
 """What an environment is asked to score."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from typing import Any, Self
+
+from markscheme.core.messages import Message, is_message, is_models, prompt_text, words
+
+_NOT_MESSAGES = 'messages are a list such as [{"role": "assistant", "content": "4"}]'
 
 
 @dataclass(frozen=True, slots=True)
@@ -10,16 +14,19 @@ class Sample:
     """One completion and its data row. `None` means that the caller doesn't know."""
 
     completion: str
+    """What the model wrote. In a conversation, its last turn."""
     _: KW_ONLY
     row: Mapping[str, Any] = field(default_factory=dict)
     prompt: str | None = None
     """The text that the model saw, chat template included."""
     tokens: int | None = None
-    """The completion's length."""
+    """How many tokens the model wrote, in all its turns."""
     truncated: bool | None = None
     """Whether generation stopped at the token limit."""
     group: Hashable | None = None
     """The id shared by the samples of one prompt."""
+    messages: Sequence[Message] = ()
+    """A conversation's turns after the prompt, in the OpenAI shape. See `from_messages`."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.completion, str):
@@ -28,3 +35,36 @@ class Sample:
             raise TypeError(
                 f"a prompt is the text that the model saw, not {type(self.prompt).__name__}"
             )
+        if self.messages and not all(map(is_message, self.messages)):
+            raise TypeError(_NOT_MESSAGES)
+
+    @classmethod
+    def from_messages(
+        cls,
+        messages: Iterable[Message],
+        *,
+        row: Mapping[str, Any] | None = None,
+        prompt: str | None = None,
+        tokens: int | None = None,
+        truncated: bool | None = None,
+        group: Hashable | None = None,
+    ) -> Self:
+        """A conversation, whose `completion` is the model's last turn.
+
+        Any messages before the model's first turn are the prompt, unless one is given.
+        """
+        turns = list(messages)
+        if not all(map(is_message, turns)):
+            raise TypeError(_NOT_MESSAGES)
+        own = [place for place, turn in enumerate(turns) if is_models(turn)]
+        if not own:
+            raise ValueError("the messages hold no reply from the assistant")
+        return cls(
+            words(turns[own[-1]]),
+            row={} if row is None else row,
+            prompt=prompt or prompt_text(turns[: own[0]]) or None,
+            tokens=tokens,
+            truncated=truncated,
+            group=group,
+            messages=[dict(turn) for turn in turns[own[0] :]],
+        )

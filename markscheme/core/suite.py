@@ -9,6 +9,7 @@ from typing import Literal
 from markscheme.core.batch import ROUNDING, groups_of
 from markscheme.core.description import Description
 from markscheme.core.env import Bounds, Env, Shaper, check_needs
+from markscheme.core.messages import host_failure
 from markscheme.core.results import crash, failure, score_from
 from markscheme.core.row import reward_row
 from markscheme.core.sample import Sample
@@ -223,7 +224,9 @@ def _stage(term: Term) -> int:
 def _bar(
     term: Term, terms: Mapping[str, Term], sample: Sample, sheet: Mapping[str, Score]
 ) -> Score | None:
-    """The score of a term that routing or its gate keeps from running on this sample."""
+    """The score of a term that a broken tool, routing or its gate keeps from running."""
+    if sample.messages and (reason := host_failure(sample.messages)):
+        return Score.error(reason)
     try:
         if term.when is not None and not term.when(sample.row):
             return Score(None, status="skipped", reason="not for this row")

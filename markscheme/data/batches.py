@@ -5,9 +5,10 @@ from dataclasses import replace
 from itertools import count
 
 from markscheme.core.errors import UsageError
+from markscheme.core.messages import content
 from markscheme.data.read import Source, unmapped_rows
 from markscheme.data.samples import Entry, Layout
-from markscheme.data.tokens import TokenCounter
+from markscheme.data.tokens import TokenCounter, with_token_counts
 
 BATCH_SIZE = 256
 BATCH_CHARACTERS = 16 << 20
@@ -92,14 +93,14 @@ def _key(entry: Entry, row_place: str) -> tuple[str, Hashable] | None:
 
 
 def _characters(entry: Entry) -> int:
-    return len(entry.sample.completion) + sum(
-        len(cell) for cell in entry.sample.row.values() if isinstance(cell, str)
-    )
+    sample = entry.sample
+    cells = [sample.completion, *sample.row.values(), *map(content, sample.messages)]
+    return sum(len(cell) for cell in cells if isinstance(cell, str))
 
 
 def _counted(batch: list[Entry], count_tokens: TokenCounter | None) -> list[Entry]:
-    if count_tokens and (uncounted := [entry for entry in batch if entry.sample.tokens is None]):
-        counts = count_tokens([entry.sample.completion for entry in uncounted])
-        for entry, tokens in zip(uncounted, counts, strict=True):
-            entry.sample = replace(entry.sample, tokens=tokens)
+    if count_tokens:
+        counted = with_token_counts([entry.sample for entry in batch], count_tokens)
+        for entry, sample in zip(batch, counted, strict=True):
+            entry.sample = sample
     return batch

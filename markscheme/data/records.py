@@ -2,12 +2,14 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from markscheme.core.errors import UsageError
+from markscheme.core.messages import Message, is_models
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
+from markscheme.data.chat import as_messages
 from markscheme.data.files import file_rows
 from markscheme.data.json_rows import CutShort
 
@@ -17,7 +19,7 @@ FIELDS = frozenset(
     {"format_version", "completion", "prompt", "row", "tokens", "truncated", "group"}
     | {"reward", "correct", "status", "terms"}
 )
-"""What `to_record` writes. Any other field, such as a run's `step`, is an extra."""
+"""What `to_record` writes for any sample. Any other field, such as a run's `step`, is an extra."""
 _TERM_FIELDS = ("value", "weight", "correct", "status", "reason", "extracted")
 # NaN marks a missing value, but infinity can be a gold answer.
 _NOT_FINITE = {"NaN": None, "Infinity": "Infinity", "-Infinity": "-Infinity"}
@@ -31,6 +33,7 @@ def to_record(sample: Sample, score: Score) -> Record:
     return {
         "format_version": FORMAT_VERSION,
         "completion": sample.completion,
+        **({"messages": list(sample.messages)} if sample.messages else {}),
         "prompt": sample.prompt,
         "row": row,
         **{name: value for name, value in known.items() if value is not None},
@@ -99,7 +102,20 @@ def from_record(record: Mapping[str, Any]) -> tuple[Sample, Score]:
         extracted=found[0].extracted if found and status == "ok" else None,
         terms=terms,
     )
-    return Sample(record["completion"], row=dict(record["row"]), **known), score
+    messages = stored_messages(record)
+    return Sample(record["completion"], row=dict(record["row"]), messages=messages, **known), score
+
+
+def stored_messages(record: Mapping[str, Any]) -> Sequence[Message]:
+    """A record's turns. A `messages` that a user added for a purpose of their own is not them."""
+    messages = as_messages(record.get("messages"))
+    return messages if messages and is_models(messages[0]) else ()
+
+
+def extras_of(record: Mapping[str, Any]) -> dict[str, Any]:
+    """What `to_record` did not write."""
+    ours = FIELDS | {"messages"} if stored_messages(record) else FIELDS
+    return {name: value for name, value in record.items() if name not in ours}
 
 
 def _scores(terms: Mapping[str, Any]) -> dict[str, Score]:

@@ -7,13 +7,14 @@ from numbers import Number
 from typing import Any
 
 from markscheme.core.errors import UsageError
-from markscheme.core.row import LooseRow, Row, reward_row
+from markscheme.core.messages import is_conversation, prompt_text
+from markscheme.core.row import LooseRow, Row, fold, reward_row
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 from markscheme.data.cells import as_count, as_group, as_truth
-from markscheme.data.chat import as_messages, prompt_text, split_turn
+from markscheme.data.chat import as_messages, split_at_first_reply, split_at_last_question
 from markscheme.data.columns import find, missing_column, with_columns
-from markscheme.data.records import FIELDS, Record, check_version, to_record
+from markscheme.data.records import Record, check_version, extras_of, stored_messages, to_record
 
 _SAMPLE_FIELDS = ("completion", "prompt", "tokens", "truncated", "group")
 
@@ -64,11 +65,7 @@ class Layout:
         fields, row = (
             self._split_record(place, given) if is_record else self._split_row(place, given)
         )
-        extras = (
-            {name: value for name, value in given.items() if name not in FIELDS}
-            if is_record
-            else {}
-        )
+        extras = extras_of(given) if is_record else {}
         label = self._label(place, {**given, **row} if is_record else {**row, **given})
         completions = fields["completion"]
         if not isinstance(completions, list | tuple) or _is_one_reply(completions):
@@ -98,11 +95,18 @@ class Layout:
         row = with_columns(place, given, self.columns)
         fields = {name: row.pop(name, None) for name in ("tokens", "truncated", "group")}
         column = next((name for name in ("completion", "completions") if name in row), None)
-        if column is None:
+        if column is not None:
+            fields["completion"] = row.pop(column)
+        elif messages := as_messages(row.get("messages")):
+            earlier, fields["messages"] = split_at_first_reply(messages)
+            fields["completion"] = Sample.from_messages(messages).completion
+            row = LooseRow({name: cell for name, cell in row.items() if fold(name) != "messages"})
+            row["prompt"] = row.get("prompt") or earlier or None
+        else:
             raise missing_column(
                 place, "completion", [given], "Name it with --column completion=COLUMN"
             )
-        fields["completion"], fields["prompt"] = row.pop(column), row.get("prompt")
+        fields["prompt"] = row.get("prompt")
         if self.prepare:
             with suppress(KeyError):
                 row.update(self.prepare(row))
@@ -114,6 +118,8 @@ class Layout:
     def _split_record(self, place: str, record: Row) -> tuple[dict[str, Any], LooseRow]:
         """A record's `row` is left as it is, even with a column named like a sample's field."""
         fields, row = {name: record.get(name) for name in _SAMPLE_FIELDS}, LooseRow(record["row"])
+        if "completion" not in self.columns:
+            fields["messages"] = stored_messages(record)
         if self.columns:
             mapped = with_columns(place, {**record, **row}, self.columns)
             for name in self.columns:
@@ -147,9 +153,11 @@ def _each(value: Any, count: int, column: str) -> list[Any]:
 
 def _sample(fields: Row, row: Row) -> Sample:
     completion, prompt = fields["completion"], fields["prompt"]
+    turns = fields.get("messages", ())
     if messages := as_messages(completion):
-        earlier, completion = split_turn(messages)
+        earlier, turns = split_at_last_question(messages)
         prompt = prompt or earlier or None
+        completion = Sample.from_messages(turns).completion
     row = reward_row(row, prompt)
     if messages := as_messages(prompt):
         prompt = prompt_text(messages)
@@ -160,6 +168,7 @@ def _sample(fields: Row, row: Row) -> Sample:
         tokens=as_count(fields["tokens"]),
         truncated=as_truth(fields["truncated"], "truncated"),
         group=as_group(fields["group"]),
+        messages=turns if is_conversation(turns) else (),
     )
 
 

@@ -10,9 +10,9 @@ from itertools import chain, islice
 from typing import Any, NamedTuple, TextIO
 
 from markscheme.core.errors import UsageError
+from markscheme.core.messages import is_message
 from markscheme.core.row import fold
 from markscheme.core.text import counted
-from markscheme.data.chat import is_message
 from markscheme.data.columns import USUAL_NAMES
 from markscheme.data.decimals import PlacedRow, with_decimal_points
 from markscheme.data.limits import MAX_ROW, check_size, check_text

@@ -1,10 +1,14 @@
 """Counting tokens without torch or transformers."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from markscheme.core.errors import UsageError
+from markscheme.core.messages import written_by_model
+from markscheme.core.sample import Sample
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
@@ -48,3 +52,18 @@ def token_counter(tokenizer: str) -> TokenCounter:
         ]
 
     return count
+
+
+def with_token_counts(samples: Sequence[Sample], count_tokens: TokenCounter) -> list[Sample]:
+    """Count what the model wrote in each sample that has no count yet."""
+    texts = {
+        place: written_by_model(sample.messages) or [sample.completion]
+        for place, sample in enumerate(samples)
+        if sample.tokens is None
+    }
+    flat = [text for own in texts.values() for text in own]
+    counts = iter(count_tokens(flat) if flat else ())
+    counted = list(samples)
+    for place, own in texts.items():
+        counted[place] = replace(samples[place], tokens=sum(islice(counts, len(own))))
+    return counted

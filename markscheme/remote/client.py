@@ -186,13 +186,15 @@ def _fill_requests(units: Iterable[Request]) -> list[Request]:
 
 
 def _encode(sample: Sample, group_number: int) -> bytes:
-    fields = {
+    fields: dict[str, object] = {
         "completion": sample.completion,
         "row": sample.row,
         "prompt": sample.prompt,
         "tokens": sample.tokens,
         "truncated": sample.truncated,
     }
+    if sample.messages:  # an older server refuses the key
+        fields["messages"] = list(sample.messages)
     if sample.group is not None:
         fields["group"] = group_number  # its own id may not be fit for JSON
     return to_line(fields).encode()

@@ -2,11 +2,12 @@
 
 import os
 import re
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from markscheme.core.errors import UsageError
+from markscheme.core.messages import is_message, is_models
 
 MAX_BYTES = 32 << 20
 MAX_SAMPLES = 1024
@@ -22,7 +23,10 @@ class _Closed(BaseModel):
 class PostedSample(_Closed):
     """One completion to score, with what is known about it."""
 
-    completion: str
+    completion: str | None = None
+    """By default the model's last turn in `messages`."""
+    messages: list[dict[str, JsonValue]] = []
+    """A conversation's turns after the prompt, in the OpenAI shape."""
     row: dict[str, JsonValue] = Field(default={}, examples=[{"answer": "1/2"}])
     """The columns that the suite reads."""
     prompt: str | None = None
@@ -31,6 +35,14 @@ class PostedSample(_Closed):
     truncated: bool | None = None
     group: str | int | None = None
     """Shared by the samples of one prompt, which have to be in one request."""
+
+    @model_validator(mode="after")
+    def _has_a_reply(self) -> Self:
+        if not all(map(is_message, self.messages)):
+            raise ValueError("each of the messages needs a role")
+        if self.completion is None and not any(map(is_models, self.messages)):
+            raise ValueError("give a completion, or messages with a reply from the assistant")
+        return self
 
 
 class ScoreRequest(_Closed):

@@ -21,7 +21,7 @@ from markscheme.core.score import Score
 from markscheme.core.suite import Suite
 from markscheme.core.workers import cores
 from markscheme.data.records import to_record, to_strict_line
-from markscheme.data.tokens import TokenCounter, token_counter
+from markscheme.data.tokens import token_counter, with_token_counts
 from markscheme.remote.admission import AdmissionMiddleware, server_full
 from markscheme.remote.protocol import (
     MAX_BYTES,
@@ -123,16 +123,20 @@ def build_app(
         body: ScoreRequest,
         request: Request,
         echo: Annotated[
-            bool, Query(description="False leaves each completion, prompt and row empty.")
+            bool,
+            Query(description="False leaves out each sample's texts and its row."),
         ] = True,
     ) -> Response:
         """One record for each sample."""
         samples = [_sample(posted) for posted in body.samples]
         if count_tokens:
-            samples = await asyncio.to_thread(_with_token_counts, samples, count_tokens)
+            samples = await asyncio.to_thread(with_token_counts, samples, count_tokens)
         scores = await queue.score(samples, request)
         if not echo:
-            samples = [replace(sample, completion="", prompt=None, row={}) for sample in samples]
+            samples = [
+                replace(sample, completion="", prompt=None, row={}, messages=())
+                for sample in samples
+            ]
         return _json({"scores": list(map(to_record, samples, scores))})
 
     # A suite that OpenRLHF can't feed is still served on the other routes.
@@ -175,24 +179,17 @@ def build_app(
 
 
 def _sample(posted: PostedSample) -> Sample:
-    return Sample(
-        posted.completion,
-        row=reward_row(posted.row, posted.prompt),
-        prompt=posted.prompt,
+    if posted.completion is None:
+        said = Sample.from_messages(posted.messages, prompt=posted.prompt)
+    else:
+        said = Sample(posted.completion, prompt=posted.prompt, messages=posted.messages or ())
+    return replace(
+        said,
+        row=reward_row(posted.row, said.prompt),
         tokens=posted.tokens,
         truncated=posted.truncated,
         group=posted.group,
     )
-
-
-def _with_token_counts(samples: Sequence[Sample], count_tokens: TokenCounter) -> list[Sample]:
-    """A count that the client sent is kept."""
-    uncounted = [sample.completion for sample in samples if sample.tokens is None]
-    counts = iter(count_tokens(uncounted))
-    return [
-        replace(sample, tokens=next(counts)) if sample.tokens is None else sample
-        for sample in samples
-    ]
 
 
 def _json(content: dict[str, Any], status: int = 200) -> Response:

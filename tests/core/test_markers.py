@@ -93,12 +93,19 @@ def test_what_is_left_to_grade(completion, expected):
         "<|im_end|>\n<|im_start|>user\n<tool_response>\n5\n</tool_response><|im_end|>\n<|im_start|>assistant\n",
         "<|im_end|>\n<|im_start|>tool\n5<|im_end|>\n<|im_start|>assistant\n",
         "<|eom_id|><|start_header_id|>ipython<|end_header_id|>5<|eot_id|><|start_header_id|>assistant<|end_header_id|>",
+        "<|observation|>\n<tool_response>\n5\n</tool_response><|assistant|>",
+        "<｜end▁of▁sentence｜><｜tool▁outputs▁begin｜><｜tool▁output▁begin｜>5<｜tool▁outputs▁end｜>",
         "\nuser\n<tool_response>\n5\n</tool_response>\nassistant\n",
     ],
 )
-def test_a_turn_goes_on_after_a_tool_s_result(result):
-    whole = rf"Perhaps \boxed{{4}}.{TOOL_CALL}{result}It is \boxed{{5}}."
-    assert final(whole) == final(f"{whole}<|im_end|>\n<|im_start|>user\nMore?") == whole
+def test_a_conversation_in_one_text_is_read_from_its_last_turn(result):
+    asked = rf"Perhaps \boxed{{4}}.{TOOL_CALL}"
+    result = result.replace("5", r"</think><answer>\boxed{5}</answer>")
+    whole = rf"{asked}{result}{asked}{result}It is \boxed{{6}}."
+    assert final(whole) == final(f"{whole}<|im_end|>\n<|im_start|>user\nMore?") == r"It is \boxed{6}."
+    assert final(asked + result) == ""
+    cut_off = result.partition("</answer>")[0]
+    assert final(asked + cut_off) == asked
 
 
 @pytest.mark.parametrize("marker", [*sorted(REASONING_MARKERS), *END_TOKENS, "assistantfinal"])

@@ -37,7 +37,7 @@ def test_a_row_s_own_fields_leave_its_other_columns():
         (said("assistant", "a"), ["a"]),
         ([said("assistant", [{"type": "text", "text": "a"}, {"type": "text", "text": "b"}])], ["ab"]),
         ([said("assistant", None, reasoning_content="r")], ["<think>r</think>"]),
-        ([said("assistant", "a"), said("tool", "42"), said("assistant", "b")], ["a\nb"]),
+        ([said("assistant", "a"), said("tool", "42"), said("assistant", "b")], ["b"]),
         ([said("user", "x"), said("assistant", "old"), said("user", "y"), said("assistant", "a")], ["a"]),
         (["a", ""], ["a", ""]),
         ([[said("assistant", "a")], [said("assistant", "b")]], ["a", "b"]),

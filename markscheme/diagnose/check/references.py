@@ -7,9 +7,9 @@ from functools import cached_property
 from itertools import islice
 
 from markscheme.core.description import Description
+from markscheme.core.messages import prompt_text
 from markscheme.core.row import LooseRow, Row, cell, last_question
 from markscheme.core.sample import Sample
-from markscheme.data.chat import prompt_text
 from markscheme.envs.code.probes import SOLUTION_COLUMNS, is_program, solutions_in
 
 _ANSWER_COLUMNS = (

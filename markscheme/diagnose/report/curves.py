@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from markscheme.core.messages import written_by_model
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 
@@ -99,7 +100,7 @@ def _measures(sample: Sample, score: Score) -> dict[str, float | None]:
         "judged": None if score.correct is None else True,
         "errors": failed,
         "length": sample.tokens,
-        "characters": len(sample.completion),
+        "characters": sum(map(len, written_by_model(sample.messages) or [sample.completion])),
         "truncated": sample.truncated,
     }
     for name, term in score.walk():

@@ -7,6 +7,7 @@ import random
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from markscheme.core.messages import Message, calls, is_models, is_tools, words
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 from markscheme.core.text import clip
@@ -17,6 +18,8 @@ GROUP_SAMPLES = 32
 _NAME_CHARACTERS = 60
 _VALUE_CHARACTERS = 400
 _MOST_COLUMNS = 12
+_MOST_TURNS = 24
+_CONVERSATION_CHARACTERS = 12_000
 # Bytes of JSON for each pool. Rare trouble has its own, so that a uniform sample doesn't lose it.
 _BUDGETS = {
     "any": 3_000_000,
@@ -119,6 +122,8 @@ def _excerpt(
             "advantage": advantages[place],
             **_marks(group.scores[place]),
         }
+        if sample.messages:
+            shown["turns"] = _turns(sample.messages)
         if rescored:
             shown["again"] = _marks(rescored[place])
         samples.append(shown)
@@ -132,6 +137,28 @@ def _excerpt(
         "row": _row_table(first),
         "samples": samples,
     }
+
+
+def _turns(messages: Sequence[Message]) -> list[tuple[str, str, str]]:
+    """A conversation's parts, each as a kind, a heading and a text. A long one loses its middle."""
+    parts = []
+    for message in messages:
+        if is_tools(message):
+            name = message.get("name") or "tool"
+            outcome = "failed" if message.get("fault") else "returned"
+            parts.append(("result", f"{name} {outcome}", words(message)))
+        elif words(message) or not calls(message):
+            kind = "model" if is_models(message) else "other"
+            parts.append((kind, str(message["role"]), words(message)))
+        for call in calls(message):
+            arguments = (call.arguments or {}).items()
+            text = "\n".join(f"{name}: {value}" for name, value in arguments) or call.written
+            parts.append(("model", f"calls {call.name}" if call.name else "malformed call", text))
+    if len(parts) > _MOST_TURNS:
+        half = _MOST_TURNS // 2
+        parts[half:-half] = [("other", "left out", f"{len(parts) - 2 * half:,} parts")]
+    most = min(COMPLETION_CHARACTERS, _CONVERSATION_CHARACTERS // len(parts))
+    return [(kind, short_name(head), clip(text, most, keep="both")) for kind, head, text in parts]
 
 
 def _best_first(scores: Sequence[Score]) -> list[int]:

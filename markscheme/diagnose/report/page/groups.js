@@ -32,7 +32,7 @@ function statuses(group) {
 }
 
 function searchable(group) {
-  const own = (sample) => [sample.text, sample.extracted, ...sample.terms.map((term) => term[4])];
+  const own = (sample) => [sample.text, ...(sample.turns ?? []).map((turn) => turn[2]), sample.extracted, ...sample.terms.map((term) => term[4])];
   return (group.searchable ??= [group.id, group.prompt, ...group.row.flat(), ...group.samples.flatMap(own)].join("\n").toLowerCase());
 }
 
@@ -51,6 +51,11 @@ function reasons(marks) {
   return [make("div", "quiet", make("b", "", "extracted "), make("code", "", visible(marks.extracted))), ...lines];
 }
 
+function replyView(sample) {
+  if (!sample.turns) return [make("pre", "", visible(sample.text))];
+  return sample.turns.map(([kind, heading, text]) => make("div", `turn ${kind}`, make("b", "quiet", visible(heading)), make("pre", "", visible(text))));
+}
+
 function sampleView(sample) {
   const gain = sample.advantage;
   const head = marksLine(
@@ -60,7 +65,7 @@ function sampleView(sample) {
     sample.truncated && tag("truncated", "truncated"),
   );
   const again = sample.again && make("div", "again", marksLine(sample.again, make("span", "quiet", "under the other suite")), ...reasons(sample.again));
-  return make("div", "part sample", head, make("pre", "", visible(sample.text)), ...reasons(sample), again ?? null);
+  return make("div", "part sample", head, ...replyView(sample), ...reasons(sample), again ?? null);
 }
 
 function groupView(group) {
