@@ -280,6 +280,9 @@ class TrainConfig(_Table):
     resample: int = Field(default=0, ge=0)
     """The most further rounds of prompts that a step draws,
     to replace groups that are all right or all wrong."""
+    max_turns: int = Field(default=8, ge=1)
+    """With tools, the most turns that the model takes in a rollout.
+    The calls of the last are not run."""
     micro_batch_tokens: int | None = Field(default=None, ge=1)
     """The most tokens in one backward pass on one device.
     By default it follows from the device's free memory."""

@@ -7,14 +7,17 @@ from typing import Any
 
 from markscheme.adapters.decoding import Decoder
 from markscheme.adapters.ranks import announce, gather, own_share, score_together
+from markscheme.adapters.trl_turns import ToolRollouts, with_faults
 from markscheme.core.batch import ErrorWatch, batch_metrics, training_rewards
 from markscheme.core.env import Env
 from markscheme.core.errors import RunError
+from markscheme.core.messages import Message, is_conversation
 from markscheme.core.row import reward_row
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 from markscheme.core.suite import as_suite
 from markscheme.core.term import RewardFunction
+from markscheme.data.chat import as_messages
 
 __all__ = ["reward_function", "reward_functions"]
 
@@ -65,7 +68,13 @@ class _Reward:
         **others: Any,
     ) -> _Rewards:
         return self.scorer.rewards(
-            self.term, {"prompts": prompts, "completion_ids": completion_ids, **others}
+            self.term,
+            {
+                "prompts": prompts,
+                "completions": completions,
+                "completion_ids": completion_ids,
+                **others,
+            },
         )
 
 
@@ -108,6 +117,7 @@ class _Scorer:
     def _score(
         self,
         prompts: Sequence[Any],
+        completions: Sequence[Any],
         completion_ids: Sequence[Sequence[int]],
         log_metric: Callable[[str, float], None] | None = None,
         log_extra: Callable[[str, list[Any]], None] | None = None,
@@ -128,14 +138,18 @@ class _Scorer:
                 [self._render(prompt, trainer) for prompt in prompts],
                 rows,
                 completion_ids,
+                [_conversation(completion, trainer) for completion in completions],
                 strict=True,
             )
         )
         batch = gather(local) if trainer else local
         decoder, groups = self._decoder(trainer), self._groups([item[0] for item in batch], trainer)
+        with_tools = ToolRollouts(decoder, trainer, self._template_options(trainer))
         samples = [
-            decoder.sample(ids, prompt=prompt, row=row, group=group)
-            for (prompt, row, ids), group in zip(batch, groups, strict=True)
+            with_tools.sample(ids, messages, prompt=prompt, row=row, group=group)
+            if messages
+            else decoder.sample(ids, prompt=prompt, row=row, group=group)
+            for (prompt, row, ids, messages), group in zip(batch, groups, strict=True)
         ]
         scores = score_together(self.suite, samples) if trainer else self.suite.score_batch(samples)
 
@@ -162,12 +176,18 @@ class _Scorer:
         """The text that the model saw, rendered as TRL renders it."""
         if isinstance(prompt, str):
             return prompt
-        options = getattr(trainer or self.config, "chat_template_kwargs", None) or {}
+        options = self._template_options(trainer)
         return str(
             self.tokenizer.apply_chat_template(
                 prompt, tokenize=False, add_generation_prompt=True, **options
             )
         )
+
+    def _template_options(self, trainer: Any) -> dict[str, Any]:
+        options = dict(getattr(trainer or self.config, "chat_template_kwargs", None) or {})
+        if getattr(trainer, "tools", None):
+            options |= {"tools": trainer.tools, "chat_template": trainer.chat_template}
+        return options
 
     def _decoder(self, trainer: Any) -> Decoder:
         if trainer is None:
@@ -197,6 +217,14 @@ class _Scorer:
         else:
             return [group for group, (_, run) in enumerate(groupby(prompts)) for _ in run]
         return [index // size for index in range(len(prompts))]
+
+
+def _conversation(completion: Any, trainer: Any) -> list[Message]:
+    """A rollout's messages, if it is more than the text of one turn."""
+    messages = as_messages(completion)
+    if not messages or not is_conversation(messages):
+        return []
+    return with_faults(messages, getattr(trainer, "tools", None) or ())
 
 
 def _rewards(samples: Sequence[Sample], scores: Sequence[Score], term: str | None) -> _Rewards:

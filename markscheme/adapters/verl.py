@@ -10,6 +10,7 @@ from typing import Any
 from markscheme.adapters.decoding import Decoder
 from markscheme.adapters.hosts import AnySuite, Host, logger
 from markscheme.adapters.rows import build_row, question
+from markscheme.adapters.verl_turns import conversation, runs_by_mask, runs_by_template
 from markscheme.core.errors import UsageError
 from markscheme.core.markers import REASONING_MARKERS
 from markscheme.core.sample import Sample
@@ -88,7 +89,8 @@ class RewardManager:
         tensors, columns = item.batch, item.non_tensor_batch
         width, real = len(tensors["prompts"]), tensors["attention_mask"].bool()
         extra = {**(columns.get("extra_info") or {}), **(columns.get("tool_extra_fields") or {})}
-        prompt = self._decoder.text(tensors["prompts"][real[:width]].tolist())
+        prompt_ids = tensors["prompts"][real[:width]].tolist()
+        prompt = self._decoder.text(prompt_ids)
         row = _row(
             self._host,
             columns["data_source"],
@@ -96,9 +98,15 @@ class RewardManager:
             extra,
             prompt,
         )
-        return self._decoder.sample(
-            tensors["responses"][real[width:]].tolist(), prompt=prompt, row=row, group=None
-        )
+        ids = tensors["responses"][real[width:]].tolist()
+        sample = self._decoder.sample(ids, prompt=prompt, row=row, group=None)
+        if "response_mask" in tensors:
+            runs = runs_by_mask(ids, tensors["response_mask"][real[width:]].tolist())
+        elif columns.get("__num_turns__") == 2:  # the prompt and one reply
+            return sample
+        else:
+            runs = runs_by_template(ids, prompt_ids, self._decoder)
+        return conversation(runs, sample, self._decoder) if len(runs) > 1 else sample
 
 
 @cache

@@ -6,6 +6,7 @@ from markscheme.core.terminal import say
 from markscheme.core.text import printable
 from markscheme.presets import VERIFIERS, get, names
 from markscheme.presets.preset import Data, Preset, data_name
+from markscheme.tools.toolbox import functions_of
 
 
 def presets() -> None:
@@ -27,6 +28,7 @@ def _about(name: str, preset: Preset) -> list[str]:
         facts["data"] = _source(preset.data) or "none; for evaluation only"
         facts["held out"] = _source(preset.eval_data) or "a seeded share of the data"
     facts["suite"] = _formula(preset.suite)
+    facts["tools"] = ", ".join(functions_of(preset.tools))
     facts["model"] = preset.config.model
     facts["hardware"] = preset.hardware
     title = f"{name}: {preset.description}" if preset.description else name

@@ -2,7 +2,7 @@
 
 `Choice().score(Sample("The answer is B.", row={"answer": "B"}))` goes as every verifier does: read
 the gold, find the answer outside the reasoning, and compare them. `math` and `code` show their own
-steps, and `format`, `length` and `repetition` judge no answer.
+steps, and `format`, `length`, `repetition` and `tool_use` judge no answer.
 """
 
 import sys
@@ -17,6 +17,7 @@ from markscheme.envs.judge import Judge
 from markscheme.envs.length import Cosine, GroupLength, Overlong, TargetLength, Truncated
 from markscheme.envs.math import MathAnswer
 from markscheme.envs.repetition import Repetition
+from markscheme.envs.tool_use import ToolUse
 
 __all__ = [
     "Choice",
@@ -31,6 +32,7 @@ __all__ = [
     "Repetition",
     "Tags",
     "TargetLength",
+    "ToolUse",
     "Truncated",
 ]
 

@@ -18,6 +18,7 @@ VERIFIERS = {"math": "MathAnswer", "choice": "Choice", "code": "CodeTests"}
 """The names under which the commands take a verifier alone."""
 BUNDLED = (
     *("arithmetic", "gsm8k", "countdown", "dapo-math", "math500"),
+    *("calculator", "math-python"),
     *("one-liners", "mbpp", "open-r1-code", "codeforces", "humaneval"),
 )
 

@@ -9,12 +9,15 @@ from typing import Any
 from markscheme.config import TrainConfig, layered
 from markscheme.core.env import Env
 from markscheme.core.errors import UsageError
+from markscheme.core.messages import Message
 from markscheme.core.row import reward_row
 from markscheme.core.suite import Suite, as_suite
 from markscheme.core.term import RewardFunction
 from markscheme.data.read import Row, Source, read_rows
+from markscheme.tools.toolbox import checked_tools
 
 Data = Source | Callable[[], Iterable[Row]]
+Example = tuple[str, str | Sequence[Message]]
 # With thinking off, the chat template writes an empty reasoning block, which a model may take for
 # the work being done.
 WITHOUT_THINKING = "If that block is closed already, reason step by step after it."
@@ -36,17 +39,20 @@ class Preset:
     prepare: Callable[[Row], Row] | None = None
     """Turns a row of the source into one with a `prompt` and the columns that the suite reads."""
     system_prompt: str | None = None
-    examples: Sequence[tuple[str, str]] = ()
+    examples: Sequence[Example] = ()
     """Questions and replies shown as earlier turns.
 
-    A small model won't follow a format without them.
+    A small model won't follow a format without them. A reply with tool calls is a list of turns.
     """
+    tools: Sequence[Any] = ()
+    """What the model may call: typed functions with docstrings, or `markscheme.tools.Python()`."""
     config: TrainConfig = field(default_factory=TrainConfig)
     description: str = ""
     hardware: str = ""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "suite", as_suite(self.suite))
+        object.__setattr__(self, "tools", checked_tools(self.tools))
 
     def replace(self, **parts: Any) -> "Preset":
         """A copy with these parts swapped, as in `preset.replace(suite=my_suite)`."""
@@ -87,8 +93,9 @@ class Preset:
         return rows
 
 
-def as_preset(task: Preset | Env | RewardFunction) -> Preset:
-    return task if isinstance(task, Preset) else Preset("suite", as_suite(task))
+def as_preset(task: Preset | Env | RewardFunction, tools: Sequence[Any] | None = None) -> Preset:
+    preset = task if isinstance(task, Preset) else Preset("suite", as_suite(task))
+    return preset if tools is None else preset.replace(tools=tools)
 
 
 def data_name(data: Data) -> str:

@@ -103,6 +103,8 @@ class Jail(ABC):
         self.limits = limits
         """Its mounts and its cgroup are sized for these. Each job brings limits of its own."""
         self.reusable = True
+        self.session: weakref.ref[object] | None = None
+        """Whose program it keeps between jobs."""
         self._next_job = -1  # starting up counts as one
         self._buffer = bytearray()
         self._patience = 0.0  # the seconds for which it may be silent

@@ -26,6 +26,8 @@ _BACKENDS: dict[str, Callable[[ServiceSpec, Settings], Jail]] = {
     "unsafe": local.unisolated,
 }
 _ATTEMPTS = 3
+MOST_SESSIONS = 256
+"""How many idle jails may each keep a program, before the one that has waited longest is taken."""
 _log = logging.getLogger("markscheme.sandbox")
 
 
@@ -56,19 +58,24 @@ class Pool:
         except SandboxError as error:
             raise UsageError(str(error)) from error
 
-    def run(self, job: bytes, limits: Limits | None = None) -> Reply:
-        """Run a job, written by `marshal`. If something was killed from outside, try again."""
+    def run(self, job: bytes, limits: Limits | None = None, session: object = None) -> Reply:
+        """Run a job, written by `marshal`. If something was killed from outside, try again.
+
+        Args:
+            session: Its jobs go to the same jail where they can, but must work in any.
+        """
         limits = limits or self._settings.limits
         backend = self._backend()
 
         def work(jail: Jail) -> Reply:
+            jail.session = None if session is None else weakref.ref(session)
             return jail.run(job, limits)
 
         with _holding(self._slots):
             for attempt in range(1, _ATTEMPTS + 1):
                 try:
                     # Whatever killed one jail may have killed the idle ones too.
-                    reply = self._in_jail(backend, work, limits, fresh=attempt > 1)
+                    reply = self._in_jail(backend, work, limits, attempt > 1, session)
                 except (JailFailed, OSError) as error:
                     if attempt == _ATTEMPTS:
                         message = f"the {backend} sandbox keeps failing: {error}"
@@ -77,6 +84,14 @@ class Pool:
                     if not reply.killed:
                         break
         return reply  # a program that is killed every time has done it itself
+
+    def end_session(self, session: object, job: bytes) -> None:
+        """Free the session's jail, if it still has one, with a job that ends its program."""
+        jail = self._take_first([jail for jail in self._idle[:] if _session_of(jail) is session])
+        if jail:
+            jail.session = None
+            with contextlib.suppress(JailFailed, OSError):  # then it has ended with its jail
+                self._use(jail, lambda jail: jail.run(job))
 
     def close(self) -> None:
         """End the idle jails."""
@@ -106,16 +121,39 @@ class Pool:
         )
 
     def _in_jail(
-        self, backend: str, work: Callable[[Jail], Returned], limits: Limits, fresh: bool
+        self,
+        backend: str,
+        work: Callable[[Jail], Returned],
+        limits: Limits,
+        fresh: bool,
+        session: object = None,
     ) -> Returned:
-        """Do the work in a jail of its own, which joins the idle ones if all went well."""
-        jail = _pop(self._idle)
+        """Do the work in a jail of its own."""
+        jail = self._take_for(session)
         # A jail only grows, so that jobs of two sizes don't replace it in turn.
         size = _grown(jail.limits if jail else self._settings.limits, limits)
         if jail and (fresh or jail.limits != size):
             jail.close()
             jail = None
         jail = jail or _BACKENDS[backend](self._spec, replace(self._settings, limits=size))
+        return self._use(jail, work)
+
+    def _take_for(self, session: object) -> Jail | None:
+        """The session's own jail, or else a free one, or else another's if there are too many."""
+        idle = self._idle[:]
+        own = [jail for jail in idle if session is not None and _session_of(jail) is session]
+        free = [jail for jail in reversed(idle) if _session_of(jail) is None]
+        return self._take_first([*own, *free, *(idle if len(idle) >= MOST_SESSIONS else [])])
+
+    def _take_first(self, jails: list[Jail]) -> Jail | None:
+        for jail in jails:
+            with contextlib.suppress(ValueError):  # another thread has just taken it
+                self._idle.remove(jail)
+                return jail
+        return None
+
+    def _use(self, jail: Jail, work: Callable[[Jail], Returned]) -> Returned:
+        """The jail joins the idle ones if all went well."""
         try:
             returned = work(jail)
         except BaseException:
@@ -162,6 +200,11 @@ def _grown(size: Limits, limits: Limits) -> Limits:
     return size._replace(
         memory_mb=max(size.memory_mb, limits.memory_mb), disk_mb=max(size.disk_mb, limits.disk_mb)
     )
+
+
+def _session_of(jail: Jail) -> object:
+    session = jail.session
+    return session() if session else None
 
 
 def _pop(jails: list[Jail]) -> Jail | None:

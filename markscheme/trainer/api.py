@@ -13,6 +13,7 @@ from markscheme.data.read import Row
 from markscheme.data.records import to_line
 from markscheme.data.scoring import ready_to_score
 from markscheme.presets.preset import Data, Preset, as_preset, data_name
+from markscheme.tools.toolbox import functions_of, started
 from markscheme.trainer.folder import RunFolder
 from markscheme.trainer.model_folders import final_model
 from markscheme.trainer.prompts import split_rows, with_steps
@@ -26,6 +27,7 @@ def train(
     config: TrainConfig | None = None,
     columns: Mapping[str, str] | None = None,
     resume: bool = False,
+    tools: Sequence[Any] | None = None,
 ) -> dict[str, Any]:
     """Train a model with GRPO, and return what the run folder's `summary.json` holds.
 
@@ -37,13 +39,15 @@ def train(
         columns: Maps the names that the suite reads to the data's own, as in
             `{"prompt": "question"}`.
         resume: Carry on from the last whole checkpoint in the run folder.
+        tools: What the model may call, in place of the preset's: typed functions with docstrings,
+            or `markscheme.tools.Python()`.
 
     Raises:
         UsageError: The data or a setting can't be used.
         RunError: The run could not finish.
         KeyboardInterrupt: After Ctrl-C or SIGTERM, once a checkpoint is saved.
     """
-    preset = as_preset(suite_or_preset)
+    preset = as_preset(suite_or_preset, tools)
     folder = RunFolder.choose(
         (config and config.output) or preset.config.output, preset.name, resume
     )
@@ -84,12 +88,13 @@ def train(
         "data": data_name(data),
         "eval_data": "held out from data" if eval_data is None else data_name(eval_data),
         "data_digest": _digest([*rows, *held_out]),
+        **({"tools": list(functions_of(preset.tools))} if preset.tools else {}),
     }
     if config.epochs is None:  # otherwise the steps depend on how many prompts are too long
         folder.check_steps(config.steps)
     folder.check_resumable(config, about)
     require_extra("train", "torch", "trl")
-    with ready_to_score(preset.suite, rows + held_out, config.checks):
+    with ready_to_score(preset.suite, rows + held_out, config.checks), started(preset.tools):
         from markscheme.trainer.run import run
 
         return run(preset, config, rows, held_out, folder, about)

@@ -4,14 +4,12 @@ This imports TRL, so import it only once there is a `Setup`.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import torch
 from accelerate import Accelerator
 from safetensors import SafetensorError
-from transformers import GenerationConfig
-from trl.chat_template_utils import get_chat_template_end_of_turn_token_id
 from trl.trainer.utils import create_model_from_path
 
 from markscheme.adapters.ranks import announce
@@ -20,6 +18,7 @@ from markscheme.core.text import counted
 from markscheme.trainer import device
 from markscheme.trainer.arguments import grpo_arguments
 from markscheme.trainer.generation.engine import Engine
+from markscheme.trainer.generation.tool_loop import ToolLoop
 from markscheme.trainer.generation.transformers import TransformersEngine
 from markscheme.trainer.grpo import Trainer
 from markscheme.trainer.memory import Budget, is_out_of_memory
@@ -145,7 +144,7 @@ def _shares_tokens(setup: Setup, model: Any) -> bool:
 def _sampler(setup: Setup, arguments: Any, budget: Budget, policy: Policy | None) -> Sampler:
     config = setup.config
     suite = setup.preset.suite
-    end_ids = _end_ids(setup)
+    end_ids = setup.end_ids
     if policy is None:
         engine = _start_vllm(setup, arguments, end_ids, None)
     elif setup.choice.vllm:
@@ -162,7 +161,8 @@ def _sampler(setup: Setup, arguments: Any, budget: Budget, policy: Policy | None
     scores_early = config.score_while_generating
     if scores_early is None:
         scores_early = config.shortcuts and is_bundled(suite)
-    return Sampler(engine, suite, setup.tokenizer, end_ids, config.seed, scores_early)
+    loop = ToolLoop(setup.preset.tools, setup.syntax, config.max_turns) if setup.syntax else None
+    return Sampler(engine, suite, setup.tokenizer, end_ids, config.seed, scores_early, loop)
 
 
 def _start_vllm(
@@ -183,26 +183,13 @@ def _start_vllm(
     return LocalVllm(setup.config, arguments, end_ids, weights)
 
 
-def _end_ids(setup: Setup) -> list[int]:
-    """The model's end tokens, the tokenizer's, and the one that ends the chat template's turns."""
-    tokenizer = setup.tokenizer
-    revision = loading_options(setup.arguments).get("revision")
-    declared = getattr(setup.text_config, "eos_token_id", None)
-    with suppress(OSError):  # a model need not have generation settings
-        generation = GenerationConfig.from_pretrained(setup.config.model, revision=revision)
-        declared = generation.eos_token_id
-    ids = list(declared) if isinstance(declared, list | tuple) else [declared]
-    if tokenizer.eos_token_id not in ids:
-        ids.insert(0, tokenizer.eos_token_id)
-    if setup.config.chat and tokenizer.chat_template is not None:
-        ids.append(get_chat_template_end_of_turn_token_id(tokenizer))
-    return [token for token in dict.fromkeys(ids) if token is not None]
-
-
 def _describe(setup: Setup, arguments: Any, weights: torch.dtype) -> None:
     config = setup.config
     announce(f"Running on {device.device_name(config)}, in {device.precision(weights, arguments)}.")
     announce(f"Generating with {setup.choice.phrase}.")
+    if setup.syntax:
+        names = ", ".join(schema["function"]["name"] for schema in setup.syntax.schemas)
+        announce(f"The model calls {names} in {setup.syntax.phrase}.")
     if warning := device.unused_gpu_warning(config):
         announce(warning)
     if setup.choice.fallback and not device.on_cpu(config):

@@ -1,6 +1,7 @@
 """`check`: gathers a suite's data and a model's samples, and hands them to `diagnose`."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from markscheme.config import TrainConfig, layered
 from markscheme.core.env import Env
@@ -16,6 +17,7 @@ from markscheme.diagnose.check.probing import Budget, Progress
 from markscheme.diagnose.check.with_model import check_samples
 from markscheme.diagnose.findings import CheckResult, Finding
 from markscheme.presets.preset import Data, Preset, as_preset
+from markscheme.tools.toolbox import started
 from markscheme.trainer.model_folders import final_model
 
 
@@ -31,6 +33,7 @@ def check(
     rows: int | None = None,
     groups: int = 8,
     progress: Progress | None = None,
+    tools: Sequence[Any] | None = None,
 ) -> CheckResult:
     """Look for a broken reward before training.
 
@@ -49,6 +52,7 @@ def check(
             judge.
         groups: How many prompts to sample from the model.
         progress: Called with the rows done and their total.
+        tools: What the model may call, in place of the preset's.
 
     Raises:
         UsageError: The data or a setting can't be used.
@@ -56,7 +60,7 @@ def check(
     for name, count in (("rows", rows), ("groups", groups)):
         if count is not None and count < 1:
             raise UsageError(f"{name} must be at least 1, not {count}")
-    preset = as_preset(suite_or_preset)
+    preset = as_preset(suite_or_preset, tools)
     config = layered(config, {} if model is None else {"model": model})
     if data is None:
         data, eval_data = preset.data, preset.eval_data if eval_data is None else eval_data
@@ -74,7 +78,8 @@ def check(
     with Lifecycle(preset.suite) as envs:
         try:
             envs.start(training + held_out)
-        except StartFailed as error:
+            envs.enter_context(started(preset.tools))
+        except (StartFailed, UsageError) as error:
             return _not_started(error)
         result = check_suite(
             preset.suite,
@@ -84,6 +89,7 @@ def check(
             budget=Budget(rows or 50, cheats=4) if is_costly(preset.suite) else Budget(rows),
             count_tokens=count_tokens,
             progress=progress,
+            tools=preset.tools,
         )
         if model is None:
             result.notes.append(
@@ -94,7 +100,7 @@ def check(
     return result
 
 
-def _not_started(error: StartFailed) -> CheckResult:
+def _not_started(error: Exception) -> CheckResult:
     message = f"Nothing was scored, because {error}"
     return CheckResult([Finding("start-failed", "fault", message, "Mend what the reason names.")])
 

@@ -98,7 +98,9 @@ class Trainer(HookedTrainer):
         def env_mask(place: int) -> list[int]:
             rollout = step.rollouts[place]
             masked = self.settings.loss.mask_truncated and rollout.sample.truncated
-            return [int(step.is_kept(place) and not masked)] * len(rollout.completion.ids)
+            if masked or not step.is_kept(place):
+                return [0] * len(rollout.completion.ids)
+            return rollout.completion.mask or [1] * len(rollout.completion.ids)
 
         log_probs = [rollout.completion.log_probs for rollout in own]
         return {

@@ -15,6 +15,7 @@ from markscheme.core.sample import Sample
 from markscheme.data.records import Record
 from markscheme.data.scoring import ready_to_score
 from markscheme.presets.preset import Data, Preset
+from markscheme.tools.toolbox import started
 from markscheme.trainer.evaluation import evaluation_records, sampled_count
 from markscheme.trainer.model_folders import final_model, merge_adapter
 from markscheme.trainer.prompts import split_rows
@@ -28,6 +29,7 @@ _FROM_THE_RUN: Any = {
     "system_prompt": True,
     "chat": True,
     "max_prompt_tokens": True,
+    "max_turns": True,
     "seed": True,
     "sampling": True,
     "eval_sampling": True,
@@ -134,7 +136,7 @@ def _set_up(preset: Preset, given: TrainConfig | None) -> Iterator["Setup"]:
     }
     config = config.model_copy(update={"trl": unsharded})
 
-    with tempfile.TemporaryDirectory(prefix="markscheme-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="markscheme-") as scratch, started(preset.tools):
         # Nothing is trained, so no float32 copy, adapter, reference model or tracker is needed.
         defaults = {"trl": {"model_init_kwargs": {"dtype": inference_dtype(config)}}}
         overrides = {

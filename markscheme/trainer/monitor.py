@@ -217,6 +217,9 @@ def _progress(metrics: Mapping[str, Any], config: TrainConfig) -> str:
         "flat_groups/all_wrong": "all wrong {:.0%})",
         "truncated": "truncated {:.0%}",
         "error_rate": "errors {:.0%}",
+        "tools/turns": "turns {:.1f}",
+        "tools/calls": "calls {:.1f}",
+        "tools/failed_calls": "({:.1f} failed)",
         **(
             {"rounds": "rounds {:.0f}", "groups_kept": "groups kept {:.0f}"}
             if config.resample

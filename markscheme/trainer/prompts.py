@@ -9,11 +9,13 @@ from typing import Any
 
 from markscheme.config import TrainConfig
 from markscheme.core.errors import UsageError
+from markscheme.core.messages import Message
 from markscheme.core.row import Row, reward_row
+from markscheme.presets.preset import Example
+from markscheme.trainer.generation.tool_syntax import ToolSyntax, as_fenced
 
 _MOST_HELD_OUT = 500
 Tokens = tuple[int, ...]
-_Message = dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,46 +65,62 @@ def updates_a_batch(config: TrainConfig) -> int:
     return reuses if isinstance(reuses, int) and reuses > 0 else 1
 
 
+def template_options(tokenizer: Any, config: TrainConfig) -> Mapping[str, Any] | None:
+    """What the chat template is given, or `None` if prompts are plain text."""
+    if not config.chat or tokenizer.chat_template is None:
+        return None
+    options = config.trl.get("chat_template_kwargs")
+    return options if isinstance(options, Mapping) else {}
+
+
 def render(
-    row: Row, tokenizer: Any, config: TrainConfig, examples: Sequence[tuple[str, str]]
+    row: Row,
+    tokenizer: Any,
+    config: TrainConfig,
+    examples: Sequence[Example],
+    syntax: ToolSyntax | None = None,
 ) -> Problem:
     """The row's prompt after the system prompt and the examples, each a question and its answer."""
     messages = _messages(row["prompt"], config.system_prompt, examples)
+    tool_options: dict[str, Any] = {}
+    if syntax:
+        messages, tool_options = syntax.prompt(messages)
+    elif any(not isinstance(reply, str) for _, reply in examples):  # the tools were taken away
+        messages = as_fenced(messages)
     prefilled = messages[-1]["role"] == "assistant"  # the model carries on from that text
-    templated = config.chat and tokenizer.chat_template is not None
-    if templated:
-        options = config.trl.get("chat_template_kwargs")
+    options = template_options(tokenizer, config)
+    if options is not None:
         text = tokenizer.apply_chat_template(
             messages,
             tokenize=False,
             add_generation_prompt=not prefilled,
             continue_final_message=prefilled,
-            **(options if isinstance(options, Mapping) else {}),
+            **{**options, **tool_options},
         )
     else:
         text = "\n\n".join(message["content"] for message in messages)
         if examples and not prefilled:  # the answer then starts as the examples' did
             text += "\n\n"
     # A template writes its own special tokens.
-    ids = tokenizer(text, add_special_tokens=not templated, verbose=False)["input_ids"]
+    ids = tokenizer(text, add_special_tokens=options is None, verbose=False)["input_ids"]
     return Problem(text, tuple(ids), reward_row(row))
 
 
 def _messages(
-    prompt: str | Sequence[_Message], system_prompt: str | None, examples: Sequence[tuple[str, str]]
-) -> list[_Message]:
+    prompt: str | Sequence[Message], system_prompt: str | None, examples: Sequence[Example]
+) -> list[Message]:
     if isinstance(prompt, str):
         prompt = [{"role": "user", "content": prompt}]
     turns = [dict(turn) for turn in prompt]
-    messages = []
+    messages: list[Message] = []
     if turns[0]["role"] == "system":  # the row's own wins
         messages.append(turns.pop(0))
     elif system_prompt:
         messages.append({"role": "system", "content": system_prompt})
-    for question, answer in examples:
+    for question, reply in examples:
         messages.append({"role": "user", "content": question})
-        messages.append({"role": "assistant", "content": answer})
-    return messages + turns
+        messages += [{"role": "assistant", "content": reply}] if isinstance(reply, str) else reply
+    return [*messages, *turns]
 
 
 def prompt_limit(config: TrainConfig, context: int | None) -> int | None:

@@ -85,7 +85,7 @@ class Step:
         TRL's own figures count only its batch, and take a stop string for truncation.
         """
         metrics = batch_metrics(self.samples, self.scores)
-        lengths = [len(rollout.completion.ids) for rollout in self.rollouts]
+        lengths = [sample.tokens or 0 for sample in self.samples]
         rewards = [
             reward for reward in training_rewards(self.samples, self.scores) if reward is not None
         ]

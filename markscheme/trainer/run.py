@@ -138,7 +138,9 @@ def _check_first(
         ]
 
     max_tokens = config.sampling.max_tokens
-    findings = from_first(lambda: preflight(preset.suite, rows, held_out, max_tokens, count_tokens))
+    findings = from_first(
+        lambda: preflight(preset.suite, rows, held_out, max_tokens, count_tokens, preset.tools)
+    )
     for finding in findings:
         announce(str(finding))
     if reason_to_stop(findings, config.max_error_rate):

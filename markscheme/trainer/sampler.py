@@ -16,6 +16,7 @@ from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 from markscheme.core.suite import Suite
 from markscheme.trainer.generation.engine import Completion, Engine, Request
+from markscheme.trainer.generation.tool_loop import ToolLoop
 from markscheme.trainer.prompts import Problem, Tokens
 from markscheme.trainer.speedups.early_scoring import EarlyScorer
 
@@ -48,6 +49,7 @@ class Sampler:
     end_ids: list[int]
     seed: int
     scores_early: bool
+    tool_loop: ToolLoop | None = None
     seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     """The time spent in `sync`, `generate` and `score`."""
     phase: str | None = None
@@ -73,12 +75,31 @@ class Sampler:
         self, draw: Draw, on_group: Callable[[dict[int, Sample]], None] | None = None
     ) -> list[tuple[Completion, Sample]]:
         """The completions, unscored. `on_group` gets each group that this process finishes."""
+        with self._timed("sync"):
+            self.engine.wake()
+        with self._timed("generate"):
+            written: dict[int, tuple[Completion, Sample]] = {}
+            groups: dict[int, dict[int, Sample]] = defaultdict(dict)
+            for place, completion, sample in self._own_samples(draw):
+                written[place] = completion, sample
+                group = groups[place // draw.size]
+                group[place] = sample
+                if on_group and len(group) == draw.size:
+                    on_group(dict(sorted(group.items())))
+            written = dict(gather(list(written.items())))
+        return [written[place] for place in range(len(draw.problems) * draw.size)]
+
+    def _own_samples(self, draw: Draw) -> Iterator[tuple[int, Completion, Sample]]:
+        """This process's, as they finish, each with its place in the draw."""
         size = draw.size
         sampling = draw.sampling
+        if self.tool_loop:
+            stop = (*sampling.stop, *self.tool_loop.syntax.stop)
+            sampling = sampling.model_copy(update={"stop": stop})
         base = self.seed if sampling.seed is None else sampling.seed
         first_seed = random.Random(f"{base} {draw.name}").getrandbits(48) + draw.first_group * size
-        prompts = [problem.ids for problem in draw.problems for _ in range(size)]
-        requests = [Request(prompt, seed) for seed, prompt in enumerate(prompts, first_seed)]
+        problems = [problem for problem in draw.problems for _ in range(size)]
+        requests = [Request(problem.ids, seed) for seed, problem in enumerate(problems, first_seed)]
         decoder = Decoder(
             self.tokenizer,
             end_ids=self.end_ids,
@@ -86,24 +107,18 @@ class Sampler:
             stop_ids=sampling.stop_token_ids,
         )
 
-        with self._timed("sync"):
-            self.engine.wake()
-        with self._timed("generate"):
-            written: dict[int, tuple[Completion, Sample]] = {}
-            groups: dict[int, dict[int, Sample]] = defaultdict(dict)
+        def about(place: int) -> dict[str, Any]:
+            group = f"{draw.name}-{draw.first_group + place // size}"
+            return {"prompt": problems[place].prompt, "row": problems[place].row, "group": group}
+
+        if self.tool_loop is None:
             for place, completion in self.engine.generate(requests, size, sampling):
-                number = place // size
-                problem = draw.problems[number]
-                group = f"{draw.name}-{draw.first_group + number}"
-                sample = decoder.sample(
-                    completion.ids, prompt=problem.prompt, row=problem.row, group=group
-                )
-                written[place] = completion, sample
-                groups[number][place] = sample
-                if on_group and len(groups[number]) == size:
-                    on_group(dict(sorted(groups[number].items())))
-            written = dict(gather(list(written.items())))
-        return [written[place] for place in range(len(requests))]
+                yield place, completion, decoder.sample(completion.ids, **about(place))
+            return
+        rows = [problem.row for problem in problems]
+        dialogues = self.tool_loop.run(self.engine, requests, rows, size, sampling, decoder)
+        for place, dialogue in dialogues:
+            yield place, dialogue.completion(), dialogue.sample(**about(place))
 
     @contextmanager
     def _timed(self, phase: str) -> Iterator[None]:

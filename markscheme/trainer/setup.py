@@ -2,17 +2,21 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
+from markscheme.adapters.decoding import Decoder
 from markscheme.adapters.ranks import announce
 from markscheme.config import TrainConfig
 from markscheme.core.errors import RunError, UsageError
 from markscheme.core.row import Row
 from markscheme.presets.preset import Preset
+from markscheme.tools.toolbox import functions_of
 from markscheme.trainer.generation.choice import choose_engine
+from markscheme.trainer.generation.tool_syntax import ToolSyntax, choose_syntax
 from markscheme.trainer.memory import Budget, Shape, is_out_of_memory, plan_budget, what_to_lower
-from markscheme.trainer.prompts import Problem, prompt_limit, render
+from markscheme.trainer.model_folders import loading_options
+from markscheme.trainer.prompts import Problem, prompt_limit, render, template_options
 from markscheme.trainer.sampler import Sampler
 
 
@@ -37,6 +41,8 @@ class Setup:
         for token in (*config.sampling.stop_token_ids, *config._held_out_sampling().stop_token_ids):
             if token >= self.text_config.vocab_size:
                 raise UsageError(f"stop_token_ids: {config.model} has no token {token}")
+        self.end_ids = _end_ids(self)
+        self.syntax = _tool_syntax(self) if preset.tools else None
         self.longest = 0
         """The most tokens that a prompt and its completion can have."""
         self.too_long = 0
@@ -92,7 +98,8 @@ class Setup:
         model = self.config.model
         try:
             problems = [
-                render(row, self.tokenizer, self.config, self.preset.examples) for row in rows
+                render(row, self.tokenizer, self.config, self.preset.examples, self.syntax)
+                for row in rows
             ]
         except TemplateError as error:
             raise UsageError(
@@ -118,6 +125,31 @@ class Setup:
             announce(f"Warning: {message}, and are left out.")
         self.too_long += left_out
         return kept
+
+
+def _tool_syntax(setup: Setup) -> ToolSyntax:
+    decoder = Decoder(setup.tokenizer, end_ids=setup.end_ids)
+    options = template_options(setup.tokenizer, setup.config)
+    return choose_syntax(functions_of(setup.preset.tools), decoder, options)
+
+
+def _end_ids(setup: Setup) -> list[int]:
+    """The model's end tokens, the tokenizer's, and the one that ends the chat template's turns."""
+    from transformers import GenerationConfig
+    from trl.chat_template_utils import get_chat_template_end_of_turn_token_id
+
+    tokenizer = setup.tokenizer
+    revision = loading_options(setup.arguments).get("revision")
+    declared = getattr(setup.text_config, "eos_token_id", None)
+    with suppress(OSError):  # a model need not have generation settings
+        generation = GenerationConfig.from_pretrained(setup.config.model, revision=revision)
+        declared = generation.eos_token_id
+    ids = list(declared) if isinstance(declared, list | tuple) else [declared]
+    if tokenizer.eos_token_id not in ids:
+        ids.insert(0, tokenizer.eos_token_id)
+    if setup.config.chat and tokenizer.chat_template is not None:
+        ids.append(get_chat_template_end_of_turn_token_id(tokenizer))
+    return [token for token in dict.fromkeys(ids) if token is not None]
 
 
 def _load_tokenizer(config: TrainConfig, arguments: Any) -> tuple[Any, Any]:

@@ -38,7 +38,7 @@ def test_vllm_follows_the_trained_weights(build_trainer, model_id, serve_vllm, s
         trainer.train()
         (problem,) = trainer.rollouts.problems
         written = trainer.rollouts.sampler.generate(Draw([problem], 4, Sampling(max_tokens=8), "after"))
-        completions, reported = zip(*(completion for completion, _ in written), strict=True)
+        completions, reported = zip(*((each.ids, each.log_probs) for each, _ in written), strict=True)
 
     reported = torch.tensor([value for row in reported for value in row])
     trained, original = (

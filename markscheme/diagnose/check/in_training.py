@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean, variance
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from markscheme.core.batch import accuracy
 from markscheme.core.outline import is_costly
@@ -35,13 +35,20 @@ def preflight(
     held_out: Sequence[Row],
     max_tokens: int,
     count_tokens: TokenCounter,
+    tools: Sequence[Any] = (),
 ) -> list[Finding]:
     """The model-free checks on a seeded sample, in seconds."""
     budget = Budget(rows=128, cheats=20, seconds=3)
     if is_costly(suite):
         budget = replace(budget, rows=6, cheats=1)
     result = check_suite(
-        suite, rows, held_out, max_tokens=max_tokens, budget=budget, count_tokens=count_tokens
+        suite,
+        rows,
+        held_out,
+        max_tokens=max_tokens,
+        budget=budget,
+        count_tokens=count_tokens,
+        tools=tools,
     )
     return result.findings
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from markscheme.core.description import Description
@@ -16,11 +17,13 @@ from markscheme.data.tokens import TokenCounter
 from markscheme.diagnose.check import cheat_findings, row_findings, term_findings
 from markscheme.diagnose.check.kinds import Kind, sort_rows
 from markscheme.diagnose.check.list_golds import about_list_golds
+from markscheme.diagnose.check.needless_calls import NEEDLESS, calls_matter, compare, needless_calls
 from markscheme.diagnose.check.probing import Budget, Probe, Prober, Progress, Trial
 from markscheme.diagnose.check.references import Item
 from markscheme.diagnose.check.strategies import OTHER
 from markscheme.diagnose.check.timing import milliseconds, timed_copy
 from markscheme.diagnose.findings import CheckResult, Finding
+from markscheme.tools.toolbox import functions_of
 
 
 def check_suite(
@@ -32,6 +35,7 @@ def check_suite(
     budget: Budget,
     count_tokens: TokenCounter | None = None,
     progress: Progress | None = None,
+    tools: Sequence[Any] = (),
 ) -> CheckResult:
     training = _items(rows, "row", first=0)
     tests = _items(held_out, "held-out row", first=len(rows))
@@ -49,6 +53,15 @@ def check_suite(
     trials = Prober(suite, budget, max_tokens, count_tokens).trials(kinds, progress)
     outcomes = row_findings.sort_golds(suite, trials)
 
+    may_try_calls = tools or not is_costly(suite)
+    with_calls = outcomes["accepted"][: max(1, budget.cheats // 10) if may_try_calls else 0]
+    comparisons = compare(suite, with_calls, functions_of(tools))
+    strategies = cheat_findings.strategies_tried(trials)
+    if tools or calls_matter(comparisons):
+        strategies += [NEEDLESS] if comparisons else []
+    else:
+        comparisons = []
+
     scored_twice = trials[: max(len(kinds), min(8, budget.cheats // 10))]
     pays_for_answers = any(term.weight for _, term in leaves(suite) if term.verifier is not False)
     findings = [
@@ -58,7 +71,8 @@ def check_suite(
         *row_findings.untested_rows(outcomes, kinds),
         *_failing_terms(outcomes),
         *cheat_findings.winning_strategies(outcomes, by_reward=pays_for_answers or not left_out),
-        *term_findings.constant_terms(suite, _probes(trials)),
+        *needless_calls(comparisons),
+        *term_findings.constant_terms(suite, [*_probes(trials), *chain(*comparisons)]),
         *term_findings.unsteady_terms(suite, _probes(scored_twice)),
         *term_findings.failing_descriptions(envs),
         *row_findings.repeated_rows(training, tests),
@@ -67,7 +81,7 @@ def check_suite(
     figures = {
         "rows": len(items),
         "golds": {name: len(group) for name, group in outcomes.items() if group},
-        "strategies": [strategy.kind for strategy in cheat_findings.strategies_tried(trials)],
+        "strategies": [strategy.kind for strategy in strategies],
         "milliseconds": milliseconds(suite),
         "left_out": left_out,
     }

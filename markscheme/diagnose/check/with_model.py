@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from markscheme.core.batch import accuracy
+from markscheme.core.batch import accuracy, tool_metrics
 from markscheme.core.sample import Sample
 from markscheme.core.suite import Suite
 from markscheme.core.text import counted, share
@@ -52,6 +52,13 @@ def check_samples(suite: Suite, samples: Sequence[Sample]) -> CheckResult:
         "format_pass_rate": pass_rates,
         "variance_shares": variance_shares,
     }
+    if any(sample.messages for sample in samples):
+        used = tool_metrics(samples)
+        turns, calls, failed = used.values()
+        notes.append(
+            f"A rollout has {turns:.1f} turns and {calls:.1f} calls, of which {failed:.1f} fail."
+        )
+        figures |= used
     return CheckResult(findings, notes, figures)
 
 

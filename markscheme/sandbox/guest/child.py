@@ -85,10 +85,13 @@ class Child:
             self._reap(self.pid, os.WNOHANG)
         return self.status is not None
 
+    def signal_all(self, number: int) -> None:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.pid, number)
+
     def end(self) -> None:
         """Kill the group and wait until all of it has gone. The supervisor inherits its orphans."""
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.pid, signal.SIGKILL)
+        self.signal_all(signal.SIGKILL)
         with contextlib.suppress(ChildProcessError):
             while True:
                 self._reap(-self.pid, 0)

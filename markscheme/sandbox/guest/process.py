@@ -67,6 +67,13 @@ class Process:
                     self.wait()
         return True
 
+    def read_waiting(self) -> None:
+        """Collect what it has printed by now."""
+        outputs = self._open.keys() - {self._channel.fileno()}
+        while ready := outputs & self._open.keys() & dict(self._poll.poll(0)).keys():
+            for descriptor in ready:
+                self._read(descriptor)
+
     def wait(self) -> Ending:
         """How it ended. By then all that it started has gone."""
         if self._ending is None:

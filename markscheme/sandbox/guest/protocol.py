@@ -42,6 +42,8 @@ class Service(NamedTuple):
     """Whether the driver runs code from the job too, and so is charged for what it uses."""
     runs_commands: bool = False
     """Whether a program may become any command, whose files are kept until the job ends."""
+    keeps_program: bool = False
+    """Whether a program may outlive its job. It is then frozen until the next."""
 
 
 class Ending(NamedTuple):

@@ -39,6 +39,7 @@ from markscheme.sandbox.guest.protocol import (
 )
 
 _TICK = 0.05
+_IDLE_TICK = 1
 _NEARLY_FULL = MEGABYTE
 _HOST_IN = 0
 _HOST_OUT = 1
@@ -108,7 +109,10 @@ class Supervisor:
         """Wait for the next job, and read only the limits that go before it."""
         packed = b""
         while len(packed) < LIMITS.size:
-            _wait({_HOST_IN: select.POLLIN}, None)
+            while not _wait({_HOST_IN: select.POLLIN}, _IDLE_TICK if self._program else None):
+                # A frozen program can wake itself with a timer, and nothing else watches it now.
+                if self._program and self._program.measure().seconds:
+                    self._end_all()
             more = os.read(_HOST_IN, LIMITS.size - len(packed))
             if not more:
                 raise SystemExit
@@ -120,7 +124,7 @@ class Supervisor:
 
     def _run_job(self) -> Limit | None:
         """See one job through, and return the limit that the driver went over, if any."""
-        if self._driver and self._driver.has_exited():  # killed while idle
+        if any(child.has_exited() for child in self._children()):  # killed while idle
             self._end_all()
         if not self._driver:
             self._driver = self._start_driver()
@@ -128,17 +132,24 @@ class Supervisor:
         driver.skip_next_charge()
         self._finished = False
         self._killed = False
+        self._signal_kept_program(signal.SIGCONT)
         try:
             self._control.sendall(NEXT_JOB)
             limit = self._watch(driver)
         finally:
-            if not self._finished:  # a driver that finishes has stopped its program
+            if not self._finished:  # a driver that finishes has stopped its program, or keeps it
                 self._end_all()
             elif self._service.runs_commands:
                 scratch.wipe(self._folder)
+        self._signal_kept_program(signal.SIGSTOP)
         if driver.status in _KILLED and not limit:
             self._killed = True
         return limit
+
+    def _signal_kept_program(self, number: int) -> None:
+        if self._program:
+            self._program.signal_all(number)
+            self._program.skip_next_charge()
 
     def _start_driver(self) -> Child:
         provision.claim_resources(self._limits, self._service.runs_commands)
@@ -193,7 +204,7 @@ class Supervisor:
             self._end_program(asked=True)
         elif request == RESTART_CLOCK:
             self._clock = Clock(self._limits.seconds)
-        elif request == NEXT_JOB and not self._program:
+        elif request == NEXT_JOB and (self._service.keeps_program or not self._program):
             self._finished = True
         elif not request:  # it has hung up
             driver.end()

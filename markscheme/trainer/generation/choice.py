@@ -10,6 +10,7 @@ import torch
 from markscheme.config import Sampling, TrainConfig, check_keys
 from markscheme.core.errors import UsageError
 from markscheme.trainer.device import on_cpu
+from markscheme.trainer.generation.engine import Request
 
 # Native options that would hide or change what the trainer has to get back.
 _RESERVED = {
@@ -126,6 +127,14 @@ def vllm_parameters(sampling: Sampling, end_ids: list[int]) -> dict[str, Any]:
         "spaces_between_special_tokens": False,
         **native,
     }
+
+
+def own_parameters(request: Request, sampling: Sampling) -> dict[str, Any]:
+    """What one request changes of those."""
+    if request.max_tokens is None:
+        return {"seed": request.seed}
+    least = min(sampling.min_tokens, request.max_tokens)
+    return {"seed": request.seed, "max_tokens": request.max_tokens, "min_tokens": least}
 
 
 def reshaping(sampling: Sampling) -> list[str]:

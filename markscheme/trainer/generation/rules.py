@@ -66,10 +66,10 @@ class Rules:
             logits = TopPLogitsWarper(sampling.top_p)(written, logits)
         return logits
 
-    def ends(self, completion: list[int]) -> bool:
+    def ends(self, completion: list[int], max_tokens: int | None = None) -> bool:
         return (
             completion[-1] in self.end_ids
-            or len(completion) >= self.sampling.max_tokens
+            or len(completion) >= (max_tokens or self.sampling.max_tokens)
             or (
                 len(completion) > self.sampling.min_tokens
                 and self.decoder.overhang(completion) is not None

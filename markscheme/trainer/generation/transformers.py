@@ -12,7 +12,7 @@ from markscheme.adapters.decoding import Decoder
 from markscheme.adapters.ranks import own_share, rank_and_world
 from markscheme.config import Sampling
 from markscheme.trainer.device import attention_for_any_shape
-from markscheme.trainer.generation.engine import Completion, Engine, Request
+from markscheme.trainer.generation.engine import Completion, Engine, NextTurns, Request
 from markscheme.trainer.generation.rules import Rules, left_padded
 from markscheme.trainer.speedups.shared_sampling import generate_shared
 
@@ -28,7 +28,11 @@ class TransformersEngine(Engine):
     shares: bool
 
     def generate(
-        self, requests: Sequence[Request], size: int, sampling: Sampling
+        self,
+        requests: Sequence[Request],
+        size: int,
+        sampling: Sampling,
+        later: NextTurns | None = None,
     ) -> Iterator[tuple[int, Completion]]:
         decoder = Decoder(self.tokenizer, stop=sampling.stop)
         rules = Rules(sampling, decoder, [*self.end_ids, *sampling.stop_token_ids])
@@ -46,11 +50,24 @@ class TransformersEngine(Engine):
         spare = [requests[0]] * (-len(requests) % processes)
         share = own_share(list(enumerate([*requests, *spare])))
         with self.open_model() as model, torch.no_grad(), attention_for_any_shape():
-            for start in range(0, len(share), rows):
-                places, wave = zip(*share[start : start + rows], strict=True)
-                for row, ids in generate(model, wave, rules):
-                    if places[row] < len(requests):
-                        yield places[row], Completion(ids)
+            while share:
+                for start in range(0, len(share), rows):
+                    places, wave = zip(*share[start : start + rows], strict=True)
+                    for row, ids in generate(model, wave, rules):
+                        if places[row] < len(requests):
+                            yield places[row], Completion(ids)
+                share = _next_share(later, len(requests)) if later else []
+
+
+def _next_share(later: NextTurns, spare_place: int) -> list[tuple[int, Request]]:
+    """This process's next turns. A wave takes no new rows, so they all go together."""
+    by_rank = later.of_every_process()
+    if not by_rank:
+        return []
+    own = list(by_rank[rank_and_world()[0]].items())
+    most = max(by_rank, key=len)
+    spare = next(iter(most.values()))._replace(max_tokens=1)
+    return own + [(spare_place, spare)] * (len(most) - len(own))
 
 
 def generate_stock(
@@ -60,6 +77,7 @@ def generate_stock(
     prompts = [request.prompt for request in requests]
     ids, mask = left_padded(prompts, model.device)
     start = ids.size(1)
+    limits = [request.max_tokens or rules.sampling.max_tokens for request in requests]
 
     def shape(sequences: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
         beams = len(sequences) // len(prompts)
@@ -75,7 +93,7 @@ def generate_stock(
     settings = GenerationConfig(
         **{
             "do_sample": rules.sampling.temperature > 0,
-            "max_new_tokens": rules.sampling.max_tokens,
+            "max_new_tokens": max(limits),
             "eos_token_id": rules.end_ids,
             "pad_token_id": rules.end_ids[0],
             "use_cache": True,
@@ -102,7 +120,8 @@ def generate_stock(
             )
     finally:
         owner.generation_config = own_defaults
-    return enumerate(_until_end(row, rules) for row in output[:, start:].tolist())
+    rows = zip(output[:, start:].tolist(), limits, strict=False)
+    return enumerate(_until_end(row[:limit], rules) for row, limit in rows)
 
 
 def _until_end(row: list[int], rules: Rules) -> list[int]:

@@ -3,6 +3,7 @@
 import gc
 import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, wait
 from typing import Any, ClassVar
 
 import torch
@@ -15,8 +16,8 @@ from vllm.sampling_params import RequestOutputKind, StructuredOutputsParams
 
 from markscheme.adapters.ranks import own_share, rank_and_world
 from markscheme.config import Sampling, TrainConfig
-from markscheme.trainer.generation.choice import vllm_parameters
-from markscheme.trainer.generation.engine import Completion, Engine, Request
+from markscheme.trainer.generation.choice import own_parameters, vllm_parameters
+from markscheme.trainer.generation.engine import Completion, Engine, NextTurns, Request
 from markscheme.trainer.generation.vllm_cpu import CPU_OPTIONS
 from markscheme.trainer.trl_private import Weights
 
@@ -82,7 +83,11 @@ class LocalVllm(Engine):
         self.awake = False
 
     def generate(
-        self, requests: Sequence[Request], size: int, sampling: Sampling
+        self,
+        requests: Sequence[Request],
+        size: int,
+        sampling: Sampling,
+        later: NextTurns | None = None,
     ) -> Iterator[tuple[int, Completion]]:
         parameters = vllm_parameters(sampling, self.end_ids) | {
             "logprobs": 0,  # of the drawn token alone
@@ -100,21 +105,35 @@ class LocalVllm(Engine):
         engine = self.llm.llm_engine
         start = first * len(requests) // world
         end = (first + self.span) * len(requests) // world
-        for place in range(start, end):
-            prompt, seed = requests[place]
-            engine.add_request(
-                str(place), tokens_input(list(prompt)), SamplingParams(**parameters, seed=seed)
-            )
         own = own_share(range(len(requests)))
-        while engine.has_unfinished_requests():
-            for output in engine.step():
-                if output.finished and int(output.request_id) in own:
+        new: dict[int, Request] | None = {place: requests[place] for place in range(start, end)}
+        while new is not None:
+            for place, request in new.items():
+                settings = SamplingParams(**parameters | own_parameters(request, sampling))
+                name = f"{place} {len(request.prompt)}"  # each turn needs its own
+                engine.add_request(name, tokens_input(list(request.prompt)), settings)
+            for output in engine.step() if engine.has_unfinished_requests() else ():
+                place = int(output.request_id.split()[0])
+                if output.finished and place in own:
                     (log_probs,), _ = extract_logprobs([output])
                     ids = list(output.outputs[0].token_ids)
-                    yield (
-                        int(output.request_id),
-                        Completion(ids, [values[0] for values in log_probs]),
-                    )
+                    yield place, Completion(ids, [values[0] for values in log_probs])
+            new = self._joining(later, ranks=slice(first, first + self.span))
+
+    def _joining(self, later: NextTurns | None, ranks: slice) -> dict[int, Request] | None:
+        """The turns to add to the running batch, or `None` once all is done."""
+        is_busy = self.llm.llm_engine.has_unfinished_requests()
+        if later and self.span == 1 and later.running:
+            if not is_busy:
+                wait(later.running, return_when=FIRST_COMPLETED)
+            return later.ready()
+        if is_busy:
+            return {}
+        # The processes of one copy must add the same turns at the same step, so they take rounds.
+        by_rank = later.of_every_process() if later and self.span > 1 else []
+        if not by_rank:
+            return None
+        return {place: request for own in by_rank[ranks] for place, request in own.items()}
 
 
 def _launcher_variables() -> dict[str, object]:

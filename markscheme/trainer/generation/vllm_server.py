@@ -3,7 +3,7 @@
 import tempfile
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,8 @@ from trl.generation.vllm_client import VLLMClient
 from markscheme.adapters.ranks import announce, rank_and_world
 from markscheme.config import Sampling
 from markscheme.core.errors import UsageError
-from markscheme.trainer.generation.choice import vllm_parameters
-from markscheme.trainer.generation.engine import Completion, Engine, Request
+from markscheme.trainer.generation.choice import own_parameters, vllm_parameters
+from markscheme.trainer.generation.engine import Completion, Engine, NextTurns, Request
 from markscheme.trainer.generation.vllm_cpu import WORKER_EXTENSION
 from markscheme.trainer.trl_private import Weights
 
@@ -77,30 +77,40 @@ class VllmServer(Engine):
         self.awake = False
 
     def generate(
-        self, requests: Sequence[Request], size: int, sampling: Sampling
+        self,
+        requests: Sequence[Request],
+        size: int,
+        sampling: Sampling,
+        later: NextTurns | None = None,
     ) -> Iterator[tuple[int, Completion]]:
         if self.client is None:
             return
         parameters = vllm_parameters(sampling, self.end_ids)
 
-        def complete_group(first: Request) -> list[Completion]:
+        def complete(first: Request, count: int) -> list[Completion]:
             # The server counts the seed up for each further sample.
-            reply = self.client.generate(
-                [list(first.prompt)], n=size, generation_kwargs=parameters | {"seed": first.seed}
-            )
+            settings = parameters | own_parameters(first, sampling)
+            reply = self.client.generate([list(first.prompt)], n=count, generation_kwargs=settings)
             pairs = zip(reply["completion_ids"], reply["logprobs"], strict=True)
             return [
                 Completion(ids, [values[0] for values in log_probs]) for ids, log_probs in pairs
             ]
 
         pool = ThreadPoolExecutor(_MOST_CONNECTIONS)
+        if later:
+            size = 1  # a group would come back whole, and its quick calls wait for its longest turn
+        later = later or NextTurns()
         try:
             starts = {
-                pool.submit(complete_group, requests[start]): start
+                pool.submit(complete, requests[start], size): start
                 for start in range(0, len(requests), size)
             }
-            for finished in as_completed(starts):
-                yield from enumerate(finished.result(), starts[finished])
+            while starts or later.running:
+                done, _ = wait([*starts, *later.running], return_when=FIRST_COMPLETED)
+                for finished in done & starts.keys():
+                    yield from enumerate(finished.result(), starts.pop(finished))
+                for place, request in later.ready().items():
+                    starts[pool.submit(complete, request, 1)] = place
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 

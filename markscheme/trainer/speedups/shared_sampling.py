@@ -48,7 +48,7 @@ def generate_shared(
         for parent, (row, chosen) in enumerate(zip(rows, picks, strict=True)):
             for sample, token in zip(row, chosen, strict=False):
                 completions[sample].append(token)
-                if rules.ends(completions[sample]):
+                if rules.ends(completions[sample], requests[sample].max_tokens):
                     yield sample, completions[sample]
                 else:
                     branches.setdefault((parent, token), []).append(sample)

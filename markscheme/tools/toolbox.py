@@ -1,0 +1,115 @@
+"""A run's tools, and one rollout's use of them."""
+
+import copy
+import inspect
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import Any
+
+from markscheme.core.awaiting import awaited
+from markscheme.core.errors import RunError, UsageError
+from markscheme.core.messages import Call, Fault
+from markscheme.core.row import Row
+from markscheme.core.signatures import MalformedCall, Tool, arguments_for
+from markscheme.core.text import clip
+from markscheme.tools.python import Python
+from markscheme.tools.results import FailedResult
+
+MOST_CALLS_A_TURN = 16
+_LONGEST_RESULT = 100_000  # characters
+
+
+def functions_of(tools: Sequence[Any]) -> dict[str, Tool]:
+    """What the model may call, by name. An object with a state offers its public methods."""
+    functions: dict[str, Tool] = {}
+    for tool in tools:
+        for function in _methods(tool) if _has_state(tool) else [tool]:
+            name = getattr(function, "__name__", "")
+            if not callable(function) or not name.isidentifier():
+                raise UsageError(f"a tool is a typed function with a docstring, not {tool!r:.80}")
+            if name in functions:
+                raise UsageError(f"two tools are named '{name}'")
+            functions[name] = function
+    return functions
+
+
+def checked_tools(tools: Any) -> tuple[Any, ...]:
+    if callable(tools) or not isinstance(tools, Sequence) or isinstance(tools, str):
+        raise UsageError(f"tools is a list, as in tools=[Python()], not {tools!r:.80}")
+    for tool in tools:
+        if isinstance(tool, type):
+            name = tool.__name__
+            raise UsageError(f"{name} is a class; pass an instance, as in tools=[{name}()]")
+    functions_of(tools)
+    return tuple(tools)
+
+
+@contextmanager
+def started(tools: Sequence[Any]) -> Iterator[None]:
+    """Enter the tools that are context managers, so that a missing sandbox shows before a run."""
+    with ExitStack() as stack:
+        for tool in tools:
+            if isinstance(tool, AbstractContextManager):
+                stack.enter_context(tool)
+        yield
+
+
+class Toolbox:
+    """One rollout's tools. Each that has a state is copied, and reset with the rollout's row."""
+
+    def __init__(self, tools: Sequence[Any], row: Row) -> None:
+        self._given = tools
+        self._row = row
+        self._own: list[Any] = []
+
+    def answer(self, calls: Sequence[Call]) -> list[dict[str, Any]]:
+        """A tool's message for each call. They run in order, since one may need another's work."""
+        messages = []
+        for number, call in enumerate(calls, 1):
+            text, fault = self._result(call, number)
+            text = clip(text, _LONGEST_RESULT, keep="both").encode(errors="replace").decode()
+            message = {"role": "tool", "name": call.name, "content": text}
+            messages.append(message | {"fault": fault} if fault else message)
+        return messages
+
+    def close(self) -> None:
+        for tool in self._own:
+            if isinstance(tool, Python):  # it holds a process
+                tool.reset()
+
+    def _result(self, call: Call, number: int) -> tuple[str, Fault | None]:
+        if number > MOST_CALLS_A_TURN:
+            return f"Error: a turn may make at most {MOST_CALLS_A_TURN} calls.", "call"
+        try:
+            functions = functions_of(self._tools())
+            arguments = arguments_for(call, functions)
+        except MalformedCall as error:
+            return f"Error: {error}.", "call"
+        except Exception as error:  # a tool can't be copied or reset
+            return f"{type(error).__name__}: {error}", "host"
+        try:
+            result = awaited(functions[call.name](**arguments))
+            return str(result), "tool" if isinstance(result, FailedResult) else None
+        except RunError as error:
+            return str(error), "host"
+        except (Exception, SystemExit) as error:
+            return f"{type(error).__name__}: {error}", "tool"
+
+    def _tools(self) -> list[Any]:
+        if not self._own:
+            own = [copy.deepcopy(tool) if _has_state(tool) else tool for tool in self._given]
+            for tool in filter(_has_state, own):
+                awaited(tool.reset(**self._row))
+            self._own = own
+        return self._own
+
+
+def _has_state(tool: object) -> bool:
+    return callable(getattr(tool, "reset", None))
+
+
+def _methods(tool: object) -> list[Tool]:
+    """As TRL finds an environment's."""
+    members = inspect.getmembers(type(tool), inspect.isfunction)
+    offered = [name for name, _ in members if name not in ("reset", "get_reward")]
+    return [getattr(tool, name) for name in offered if not name.startswith("_")]
