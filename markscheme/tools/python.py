@@ -103,7 +103,7 @@ class Python(dict[str, Any]):
                 session.cells.append(code)
         return _worded(outcome, kept_state=True)
 
-    def reset(self, **row: Any) -> None:
+    def reset(self, /, **row: Any) -> None:
         """Forget all variables and files. TRL calls this before each rollout, with its row."""
         ended, self._session = self._session, _Session()
         self._pool.end_session(ended, _written(Job(None, [], 0)))

@@ -128,6 +128,25 @@ def test_the_page_in_a_browser(run):
         assert not trouble
 
 
+@pytest.mark.heavy
+def test_a_conversation_is_shown_turn_by_turn(tmp_path):
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("there is no chromium on PATH")
+    call = {"role": "assistant", "content": "Look.", "tool_calls": [{"name": MARKUP, "arguments": {"code": "a\nb"}}]}
+    turns = [call, {"role": "tool", "name": "f", "content": HOSTILE + " needle"}, {"role": "assistant", "content": "4"}]
+    sample = Sample.from_messages(turns, row={"answer": 4}, tokens=3, group=0)
+    (tmp_path / "rollouts.jsonl").write_text(to_line(to_record(sample, SUITE.score(sample)) | {"step": 1}))
+    assert main(["report", str(tmp_path)]) == 0
+    with playwright.sync_playwright() as driver:
+        page = driver.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"]).new_page()
+        page.goto((tmp_path / "report.html").as_uri())
+        page.fill("#text", "needle")
+        playwright.expect(page.locator(".turn.model pre")).to_have_text(["Look.", "code: a\nb", "4"])
+        playwright.expect(page.locator(".turn.result")).to_contain_text("f returned</script>")
+        assert page.locator("img").count() == 0 and page.evaluate("window.hit") is None
+
+
 def test_where_the_time_goes(run, capsys):
     costs = {"seconds/generate": 6, "seconds/sync": 0.5, "seconds/score": 1.5, "seconds/update": 2, "peak_memory_gb": 3}
     (run / "metrics.jsonl").write_text("".join(to_line({"step": step, **costs}) for step in (1, 2)) + '{"step": 3, "se')

@@ -24,6 +24,8 @@ class Case:
     good: str = "<think>Easy.</think><answer>7</answer>"
     bad: str = "<answer>8</answer> no no no no no"
     row: dict = dataclasses.field(default_factory=lambda: {"answer": "7"})
+    good_turns: tuple = ()
+    """What leads up to the good completion."""
 
 
 PROGRAM = "```python\ndef f(x):\n    return x + {}\n```"
@@ -43,6 +45,7 @@ CASES = {
     "Repetition": Case(lambda _: envs.Repetition()),
     "Tags": Case(lambda _: envs.Tags(partial=True)),
     "TargetLength": Case(lambda _: envs.TargetLength(20, maximum=True)),
+    "ToolUse": Case(lambda _: envs.ToolUse(), good_turns=({"role": "assistant", "tool_calls": [{"name": "f"}]},)),
     "Truncated": Case(lambda _: envs.Truncated()),
 }
 FRAGMENTS = [
@@ -103,7 +106,7 @@ def scorer(env):
 @pytest.fixture
 def samples(case):
     """The good and the bad completion in one group, and then in groups of their own."""
-    good = Sample(case.good, row=case.row, tokens=10, truncated=False, group=0)
+    good = Sample(case.good, row=case.row, tokens=10, truncated=False, group=0, messages=case.good_turns)
     bad = Sample(case.bad, row=case.row, tokens=90, truncated=True, group=0)
     return [good, bad, dataclasses.replace(bad, group=1), dataclasses.replace(good, group=2)]
 

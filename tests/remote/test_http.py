@@ -86,6 +86,18 @@ def test_it_listens_on_loopback_and_answers_with_records(url, file):
     assert urllib3.request("GET", f"{url}/docs").status == 200
 
 
+def test_a_conversation_is_posted_as_messages(url):
+    turns = [{"role": "assistant", "content": "", "tool_calls": [{"name": "f"}]}]
+    turns += [{"role": "tool", "content": r"\boxed{2}"}, {"role": "assistant", "content": r"\boxed{3}"}]
+    known = {"row": {"answer": "2"}, "tokens": 3, "group": 0}
+    [record] = post(url, {"samples": [{"messages": turns, **known}]}).json()["scores"]
+    assert (record["completion"], record["messages"], record["correct"]) == (r"\boxed{3}", turns, False)
+    for broken in ([], turns[1:2], [{"content": "3"}]):
+        assert post(url, {"samples": [{"messages": broken, **known}]}).status == 422
+    turns[1]["fault"] = "host"
+    assert Remote(url).score(Sample.from_messages(turns, **known)).status == "error"
+
+
 def test_a_reward_sees_the_prompt_and_loose_or_dotted_columns(file, serving):
     row = {"Ground Truth": 4, "extra": {"level": 3}}
     samples = [Sample("", row=row | own, prompt="Shown") for own in ({}, {"prompt": "Own"})]

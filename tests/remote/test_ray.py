@@ -15,7 +15,7 @@ import pytest
 
 from markscheme import Sample, Score, Suite, Term, UsageError, check
 from markscheme.cli import main
-from markscheme.envs import CodeTests, GroupLength, MathAnswer
+from markscheme.envs import CodeTests, GroupLength, MathAnswer, ToolUse
 from markscheme.presets.lookup import load_suite
 from markscheme.remote import OnRay
 
@@ -84,6 +84,13 @@ def test_scores_equal_local_ones_with_groups_scattered_through_the_batch(address
     assert spread.score_batch([]) == []
     with pytest.raises(UsageError, match="tokens"):
         spread.score(Sample("2", row={"answer": "2"}, group=0))
+
+
+def test_a_conversation_keeps_its_turns(address):
+    turns = [{"role": "assistant", "tool_calls": [{"name": "f"}, {"name": ""}]}, {"role": "tool", "content": "2"}]
+    broken = [turns[0], turns[1] | {"fault": "host"}]
+    scores = OnRay(Suite(calls=ToolUse()), address).score_batch(list(map(Sample.from_messages, (turns, broken))))
+    assert [(score.value, score.status) for score in scores] == [(0.5, "ok"), (None, "error")]
 
 
 def test_nested_it_gets_the_enclosing_suites_verdicts(address):
