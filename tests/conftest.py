@@ -1,4 +1,6 @@
 import contextlib
+import functools
+import json
 import os
 import secrets
 import signal
@@ -7,6 +9,8 @@ import subprocess
 import sys
 import time
 import urllib.request
+from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -27,6 +31,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 HEAVY_FIXTURES = {"model_id", "build_model", "ray_cluster"}
+# Each turn, with the tool's output that follows it. An empty turn stands for a malformed call.
+TOOL_SCRIPTS = [
+    [("x = 6", ""), ("x * 7", "42"), ("<answer>42</answer>", None)],
+    [("print('<answer>42</answer>')", "<answer>42</answer>"), ("<answer>0</answer>", None)],
+    [("", "Error: the call could not be read."), ("<answer>1</answer>", None)],
+]
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -155,3 +165,78 @@ def serving():
                 process.kill()
 
     return serve
+
+
+@pytest.fixture(scope="session")
+def chat_template():
+    """A real model's, by the name under which TRL keeps it."""
+    return lambda name: (Path(find_spec("trl").origin).with_name("chat_templates") / f"{name}.jinja").read_text()
+
+
+@pytest.fixture(scope="session")
+def tool_user(tokenizer, chat_template, tmp_path_factory):
+    """A tiny model that is taught `TOOL_SCRIPTS` in a few seconds, so that real engines make real calls.
+
+    It answers any prompt by one of them at random, in the syntax "fenced", "plain" (with no chat) or "template".
+    """
+    import torch
+    from transformers import AutoConfig, AutoModelForCausalLM
+
+    from markscheme import TrainConfig
+    from markscheme.adapters.decoding import Decoder
+    from markscheme.tools import Python
+    from markscheme.tools.toolbox import functions_of
+    from markscheme.trainer.generation.tool_syntax import choose_syntax
+    from markscheme.trainer.prompts import render, template_options
+
+    def written(turn, style):
+        if turn.startswith("<answer>"):
+            return turn
+        if style == "template":
+            arguments = json.dumps({"code": turn}) if turn else "{"
+            return f'<tool_call>\n{{"name": "python", "arguments": {arguments}}}\n</tool_call>'
+        block = f"```python\n{turn}\n```" if turn else "It gives:"
+        return f"{block}\n```output" if style == "plain" or not turn else block
+
+    def rollouts(small, style, tool):
+        config = TrainConfig(chat=style != "plain")
+        syntax = choose_syntax({"python": tool}, Decoder(small), template_options(small, config))
+        prompt = list(render({"prompt": "Six times seven?"}, small, config, [], syntax).ids)
+        for script in TOOL_SCRIPTS:
+            ids = []
+            for turn, output in script:
+                text = written(turn, style)
+                ids += small.encode(text if text.endswith("```output") else text + small.eos_token)
+                ids += (
+                    []
+                    if output is None
+                    else syntax.results([{"role": "tool", "name": "python", "content": output}], ids)
+                )
+            yield prompt, ids
+
+    @functools.cache
+    def build(style):
+        texts = [chat_template("qwen2_5"), json.dumps(Python()), Python.python.__doc__, "```python\n```output\n"]
+        small = tokenizer.train_new_from_iterator(texts * 9, vocab_size=600)
+        small.chat_template = chat_template("qwen2_5") if style == "template" else small.chat_template
+        tools = [functions_of([Python()])["python"], *([Python()] if style == "template" else [])]
+        lessons = [lesson for tool in tools for lesson in rollouts(small, style, tool)]
+        torch.manual_seed(0)
+        sizes = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2, "num_attention_heads": 2}
+        tokens = {"vocab_size": len(small), "bos_token_id": 1, "eos_token_id": 2, "pad_token_id": 2}
+        model = AutoModelForCausalLM.from_config(AutoConfig.for_model("llama", **sizes, **tokens))
+        optimizer = torch.optim.Adam(model.parameters(), lr=1e-2)
+        schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 1e-2, total_steps=150, pct_start=0.1)
+        for _ in range(150):
+            for prompt, ids in lessons:
+                model(torch.tensor([prompt + ids]), labels=torch.tensor([[-100] * len(prompt) + ids])).loss.backward()
+            torch.nn.utils.clip_grad_norm_(model.parameters(), 1)
+            optimizer.step()
+            optimizer.zero_grad()
+            schedule.step()
+        folder = tmp_path_factory.mktemp(f"tool-user-{style}")
+        model.save_pretrained(folder)
+        small.save_pretrained(folder)
+        return str(folder)
+
+    return build

@@ -48,3 +48,25 @@ def test_rewards_are_the_suites(entry, suite_name, model_id, tokenizer, cases):
     assert [log["acc"] for log in logs] == [bool(case.score.correct) for case in cases]
     assert [log["error"] for log in logs] == [case.score.status == "error" for case in cases]
     assert len({tuple(log) for log in logs}) == 1
+
+
+@pytest.mark.parametrize("entry", ["function", "manager"])
+def test_a_tool_s_output_is_not_the_model_s(entry, model_id, tokenizer, tmp_path):
+    from types import SimpleNamespace
+
+    suite = "from markscheme import Suite, envs\nsuite = Suite(correct=envs.MathAnswer()"
+    counting = ", calls=envs.ToolUse(), tokens=lambda sample: sample.tokens" if entry == "manager" else ""
+    (tmp_path / "with_tools.py").write_text(f"{suite}{counting})")
+    prompt = tokenizer.apply_chat_template(
+        [{"role": "user", "content": "?"}], tokenize=False, add_generation_prompt=True
+    )
+    call = tokenizer.encode('<tool_call>\n{"name": "f", "arguments": {}}\n</tool_call><|im_end|>')
+    shown = "\n<|im_start|>user\n<tool_response>\n\\boxed{2}\n</tool_response><|im_end|>\n<|im_start|>assistant\n"
+    endings = [tokenizer.encode(text) for text in ("No idea.<|im_end|>", "\\boxed{2}<|im_end|>", "")]
+    cases = [SimpleNamespace(prompt=prompt, ids=call + tokenizer.encode(shown) + last, label="2") for last in endings]
+    lines = FUNCTION if entry == "function" else MANAGER
+    results = score_in_verl(lines, f"{tmp_path}/with_tools.py:suite", model_id, tokenizer, cases)
+    assert [result["reward_extra_info"]["acc"] for result in results] == [0, 1, 0]
+    if entry == "manager":
+        expected = [right + 1 + len(call + last) for right, last in zip((0, 1, 0), endings, strict=True)]
+        assert [result["reward_score"] for result in results] == expected

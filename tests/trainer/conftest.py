@@ -56,9 +56,9 @@ def launch(toy_file, tiny_model, tmp_path, free_port):
     """Train a toy preset into `tmp_path` under a launcher, by default two `torchrun` processes."""
     torchrun = "torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port}"
 
-    def run(preset, *flags, launcher=torchrun):
+    def run(preset, *flags, launcher=torchrun, model=tiny_model):
         command = [sys.executable, "-m", *launcher.format(port=free_port()).split(), "-m", "markscheme", "train"]
-        command += [f"{toy_file}:{preset}", "--model", tiny_model, "--output", tmp_path, "--resume", *flags]
+        command += [f"{toy_file}:{preset}", "--model", model, "--output", tmp_path, "--resume", *flags]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
             try:
                 shown = process.communicate(timeout=300)

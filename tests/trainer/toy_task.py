@@ -5,6 +5,8 @@ import signal
 import zlib
 
 from markscheme import Preset, Sampling, Score, Shaper, Suite, Term, TrainConfig
+from markscheme.envs import MathAnswer
+from markscheme.tools import Python
 
 graded = 0
 
@@ -63,4 +65,15 @@ resampled = preset.replace(
     suite=Suite(correct=sometimes_solvable, noise=noise),
     data=[{"prompt": f"Question {'very ' * (number % 7)}{number}", "number": number} for number in range(60)],
     config=preset.config.model_copy(update={"resample": 2, "steps": 6, "save_every": 2}),
+)
+
+
+# For the `tool_user` models, which know this one question.
+with_tools = Preset(
+    "with-tools",
+    Suite(correct=MathAnswer(strict=True)),
+    tools=[Python()],
+    data=[{"prompt": "Six times seven?", "answer": "42"}],
+    eval_data=[{"prompt": "Six times seven?", "answer": "42"}],
+    config=TrainConfig(steps=2, prompts_per_step=2, group_size=8, eval_samples=2, sampling=Sampling(max_tokens=250)),
 )

@@ -66,7 +66,9 @@ class ToolSyntax(ABC):
 
     def _defused(self, text: str) -> str:
         """A program's output stays text, even where it spells the token that ends a turn."""
-        return self._markers.sub(lambda found: _INVISIBLE.join([found[0][0], found[0][1:]]), text)
+        return self._markers.sub(
+            lambda found: _INVISIBLE.join([found[0][0], found[0][1:], ""]), text
+        )
 
     def _between(self, turn: Sequence[int], like: Message, replies: Sequence[Message]) -> str:
         end, rest = between_turns(self._decoder, like, replies, self._options or {})
