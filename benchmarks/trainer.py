@@ -3,11 +3,16 @@
     python benchmarks/trainer.py arithmetic
     python benchmarks/trainer.py gsm8k --data DATA/math --engine vllm
     python benchmarks/trainer.py unshared
+    python benchmarks/trainer.py tools
     python benchmarks/trainer.py gpu --engine vllm
 
 `gpu` is the `gsm8k` preset at its own sizes, on random weights of Qwen3-0.6B's shape whose
 completions average 400 tokens, with no flat group. It downloads nothing, and without --data it
 makes up prompts of GSM8K's length.
+
+`tools` is the `calculator` preset's task with the Python tool, which stock TRL runs in its own loop
+through `environment_factory`. That needs a chat template with a tool syntax, so the model is given
+Qwen2.5's, and two worked examples that it copies. No group is flat.
 
 Each side runs in a process of its own with the same model, prompts, suite, batch and precision.
 Stock TRL runs --stock-rows completions a pass, with its fused output head, and with gradient
@@ -24,6 +29,7 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack
+from importlib.util import find_spec
 from itertools import islice, pairwise
 from pathlib import Path
 from statistics import fmean
@@ -34,13 +40,22 @@ from markscheme import Preset, Sample, Suite, presets
 from markscheme.adapters.trl import reward_function
 from markscheme.cli.settings import read_settings
 from markscheme.envs import MathAnswer
-from markscheme.trainer.prompts import Problem, schedule
+from markscheme.presets import calculator
+from markscheme.tools import Python
+from markscheme.trainer.prompts import Problem, _messages, schedule
 
-STOCK_ROWS = {"arithmetic": 32, "gsm8k": 8, "gsm8k-no-flat": 8, "unshared": 8, "gpu": 32}
+STOCK_ROWS = {
+    "arithmetic": 32,
+    "gsm8k": 8,
+    "gsm8k-no-flat": 8,
+    "unshared": 8,
+    "tools": 8,
+    "gpu": 32,
+}
 
 
 def never_flat(sample: Sample) -> float:
-    return random.Random(sample.completion).random()
+    return random.random() if sample.messages else random.Random(sample.completion).random()
 
 
 def made_up_questions() -> list[dict[str, str]]:
@@ -52,9 +67,36 @@ def made_up_questions() -> list[dict[str, str]]:
     ]
 
 
+def python_example(numbers: list[int]) -> tuple[str, list[dict[str, Any]]]:
+    call = {"name": "python", "arguments": {"code": " + ".join(map(str, numbers))}}
+    return calculator.question(numbers), [
+        {
+            "role": "assistant",
+            "content": "",
+            "tool_calls": [{"type": "function", "function": call}],
+        },
+        {"role": "tool", "name": "python", "content": str(sum(numbers))},
+        {"role": "assistant", "content": calculator.FORMAT.write(str(sum(numbers)))},
+    ]
+
+
+def with_tool_syntax(model: str, folder: Path) -> Path:
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    template = Path(find_spec("trl").origin).with_name("chat_templates") / "qwen2_5.jinja"
+    AutoModelForCausalLM.from_pretrained(model).save_pretrained(folder)
+    AutoTokenizer.from_pretrained(model, chat_template=template.read_text()).save_pretrained(folder)
+    return folder
+
+
 def workload(name: str, data: Path | None) -> tuple[Preset, dict[str, Any]]:
     if name == "arithmetic":
         return presets.get(name), {}
+    if name == "tools":
+        examples = [python_example(numbers) for numbers in ([348, 917, 265], [731, 156, 482])]
+        suite = Suite(correct=MathAnswer(), noise=never_flat)
+        task = presets.get("calculator").replace(suite=suite, tools=[Python()], examples=examples)
+        return task, {"prompts_per_step": 2, "sampling": {"max_tokens": 128}}
     if name == "unshared":
         # Prompts of a token or two, completions that never end early, and rewards that always
         # differ.
@@ -83,8 +125,17 @@ def stock_trainer(setup: Any, problems: list[Problem], rows_a_pass: int) -> Any:
 
     config = setup.config
     order = islice(schedule(len(problems), config.seed), config.steps * config.prompts_per_step)
-    rows = [{**problems[index].row, "prompt": problems[index].prompt} for index in order]
+    chosen = [problems[index] for index in order]
+    rows = [{**problem.row, "prompt": problem.prompt} for problem in chosen]
     arguments = grpo_arguments(config, setup.choice.vllm, rows_a_pass)
+    tools = {}
+    if setup.preset.tools:  # TRL renders the prompts itself then
+        tools = {"environment_factory": Python}
+        arguments.max_tool_calling_iterations = config.max_turns - 1
+        for row, problem in zip(rows, chosen, strict=True):
+            row["prompt"] = _messages(
+                problem.row["prompt"], config.system_prompt, setup.preset.examples
+            )
     arguments.use_vllm = setup.choice.vllm
     arguments.vllm_mode = "colocate"
     arguments.vllm_max_model_length = setup.longest
@@ -97,8 +148,9 @@ def stock_trainer(setup: Any, problems: list[Problem], rows_a_pass: int) -> Any:
             config.model,
             reward,
             arguments,
-            Dataset.from_list(rows),
+            Dataset.from_list(rows, on_mixed_types="use_json"),
             processing_class=setup.tokenizer,
+            **tools,
         )
 
 
@@ -152,6 +204,8 @@ def measure(options: argparse.Namespace, scratch: Path) -> dict[str, float]:
         write_model(
             model, QWEN3_0_6B, 400, [str(preset.system_prompt), *(row["prompt"] for row in rows)]
         )
+    if options.workload == "tools" and not options.model:
+        model = with_tool_syntax(model, scratch / "model")
     # A GPU's first step compiles kernels, and is not counted.
     # The rate is next to nothing, so that both sides keep sampling from the same model.
     given = {
@@ -180,6 +234,9 @@ def measure(options: argparse.Namespace, scratch: Path) -> dict[str, float]:
         "completion tokens": fmean(entry["completions/mean_length"] for entry in logs),
         "flat groups": fmean(entry["frac_reward_zero_std"] for entry in logs),
     }
+    if preset.tools:
+        name = "tools/call_frequency" if options.side == "stock" else "tools/calls"
+        figures["calls"] = fmean(entry[name] for entry in logs)
     if options.side == "markscheme":
         generating = trainer.rollouts.sampler.seconds["generate"]
         figures["generating, by the clock"] = generating / len(logs)

@@ -11,7 +11,7 @@ from markscheme.adapters.decoding import Decoder
 from markscheme.adapters.turns import between_turns, own_turns, probe_call, with_true_words
 from markscheme.core.messages import Fault, Message, answered_calls, content, is_models
 from markscheme.core.sample import Sample
-from markscheme.core.signatures import MalformedCall, Tool, arguments_for
+from markscheme.envs.signatures import MalformedCall, Tool, arguments_for
 from markscheme.tools.results import FailedResult, is_our_failure
 
 _RAISED = "{'error': "  # how TRL words an exception

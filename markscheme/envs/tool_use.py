@@ -6,7 +6,7 @@ from markscheme.core.env import Env
 from markscheme.core.messages import Call, Message, answered_calls, content
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
-from markscheme.core.signatures import MalformedCall, Tool, arguments_for
+from markscheme.envs.signatures import MalformedCall, Tool, arguments_for
 
 
 class ToolUse(Env):

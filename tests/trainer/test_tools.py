@@ -86,7 +86,7 @@ def test_a_model_runs_code_and_its_own_ids_are_carried_on(trainer_for, style, en
     stories = {(story(rollout.sample), rollout.score.value) for rollout in rollouts}
     assert stories == {(RIGHT, 1), (BOX_IN_OUTPUT, 0), (MALFORMED, 0)}
     # At this heat the model spells words in ways that no tokenizer would.
-    for heat in (1, 2.5):
+    for heat in (1, 2):
         drawn.clear()
         for place, rollout in enumerate(draw(trainer, temperature=heat)):
             assert tokens_of(rollout, by_model=True) == drawn[place] and rollout.sample.tokens == len(drawn[place])

@@ -13,7 +13,7 @@ from markscheme.adapters.decoding import Decoder
 from markscheme.adapters.turns import PROBE, between_turns, probe_call
 from markscheme.core.errors import UsageError
 from markscheme.core.messages import Call, Message, calls, content, words
-from markscheme.core.signatures import Tool
+from markscheme.envs.signatures import Tool
 
 Schema = dict[str, Any]
 UNREADABLE = Call("", "")
