@@ -220,11 +220,12 @@ class _Scorer:
 
 
 def _conversation(completion: Any, trainer: Any) -> list[Message]:
-    """A rollout's messages, if it is more than the text of one turn."""
+    """A rollout's messages, if it could call tools."""
     messages = as_messages(completion)
-    if not messages or not is_conversation(messages):
+    tools = getattr(trainer, "tools", None) or ()
+    if not messages or not (tools or is_conversation(messages)):
         return []
-    return with_faults(messages, getattr(trainer, "tools", None) or ())
+    return with_faults(messages, tools)
 
 
 def _rewards(samples: Sequence[Sample], scores: Sequence[Score], term: str | None) -> _Rewards:

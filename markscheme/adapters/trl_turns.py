@@ -4,17 +4,19 @@ TRL gives rewards the messages, and the ids of the model's turns and the tools' 
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from markscheme.adapters.decoding import Decoder
 from markscheme.adapters.turns import between_turns, own_turns, probe_call, with_true_words
-from markscheme.core.messages import Fault, Message, answered_calls, content, is_models
+from markscheme.core.messages import Fault, Message, answered_calls, calls, content, is_by_model
 from markscheme.core.sample import Sample
 from markscheme.envs.signatures import MalformedCall, Tool, arguments_for
 from markscheme.tools.results import FailedResult, is_our_failure
 
 _RAISED = "{'error': "  # how TRL words an exception
+_CALL = "<tool_call>"
+_UNREADABLE = {"type": "function", "function": {"name": "", "arguments": ""}}
 
 
 def with_faults(messages: Sequence[Message], tools: Sequence[Tool]) -> list[Message]:
@@ -54,10 +56,19 @@ class ToolRollouts:
                 messages, tokens=len(ids), truncated=whole.truncated, **about
             )
         texts = [self.decoder.sample(turn, **about).completion for turn in turns]
-        said = Sample.from_messages(with_true_words(messages, texts), **about)
-        # TRL stops after a tool's result only when the budget is spent.
-        truncated = whole.truncated or not is_models(messages[-1])
-        return replace(said, tokens=sum(map(len, turns)), truncated=truncated)
+        *earlier, last = with_true_words(messages, texts)
+        truncated = whole.truncated or self._had_no_room(messages)
+        if not truncated and not calls(last) and _CALL in content(last).rpartition("</think>")[2]:
+            last = {**last, "tool_calls": [_UNREADABLE]}  # TRL took it for a final answer
+        tokens = sum(map(len, turns))
+        return Sample.from_messages([*earlier, last], tokens=tokens, truncated=truncated, **about)
+
+    def _had_no_room(self, messages: Sequence[Message]) -> bool:
+        """TRL stops at a result that fills the budget, and takes back one that is over it."""
+        if not is_by_model(messages[-1]):
+            return True
+        most_rounds = getattr(self.trainer, "max_tool_calling_iterations", 0)
+        return bool(calls(messages[-1])) and sum(map(is_by_model, messages)) <= most_rounds
 
     def _ids_of_results(self, results: list[Message]) -> list[int]:
         if hasattr(self.trainer, "_get_tool_suffix_ids"):

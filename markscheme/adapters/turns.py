@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from markscheme.adapters.decoding import Decoder
-from markscheme.core.messages import Message, calls, is_models, words
+from markscheme.core.messages import Message, calls, is_by_model, words
 
 PROBE = "probe7c1f"
 """Stands for the model's words in a conversation that is rendered only to see the template's."""
@@ -54,7 +54,7 @@ def own_turns(
     """
     turns = []
     start = 0
-    for by_model, run in groupby(messages, is_models):
+    for by_model, run in groupby(messages, is_by_model):
         if by_model:
             continue
         results = ids_of_results(list(run))
@@ -64,7 +64,7 @@ def own_turns(
             return None
         turns.append(ids[start:end])
         start = end + len(results)
-    return [*turns, ids[start:]] if is_models(messages[-1]) else turns
+    return [*turns, ids[start:]] if is_by_model(messages[-1]) else turns
 
 
 def _stands_at(part: list[int], ids: Sequence[int], place: int) -> bool:
@@ -76,7 +76,7 @@ def with_true_words(messages: Sequence[Message], texts: Sequence[str]) -> list[M
     remaining = iter(texts)
     true: list[Message] = []
     for message in messages:
-        text = next(remaining, words(message)) if is_models(message) else None
+        text = next(remaining, words(message)) if is_by_model(message) else None
         is_plain = text is not None and not calls(message)
         true.append({"role": "assistant", "content": text} if is_plain else message)
     return true

@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache, partial
 from importlib import import_module
 from typing import Any
@@ -10,15 +11,22 @@ from typing import Any
 from markscheme.adapters.decoding import Decoder
 from markscheme.adapters.hosts import AnySuite, Host, logger
 from markscheme.adapters.rows import build_row, question
-from markscheme.adapters.verl_turns import conversation, runs_by_mask, runs_by_template
+from markscheme.adapters.verl_turns import (
+    conversation,
+    runs_by_mask,
+    runs_by_template,
+    turns_in_text,
+)
 from markscheme.core.errors import UsageError
 from markscheme.core.markers import REASONING_MARKERS
+from markscheme.core.messages import written_by_model
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 
 __all__ = ["RewardManager", "compute_score"]
 
 _NO_SUITE = "name the suite, as in +reward.custom_reward_function.reward_kwargs.suite=math"
+_PROMPT_AND_REPLY = 2  # verl's count of turns where no tool was called
 _building = threading.Lock()  # verl's first calls come at once, from many threads
 
 
@@ -53,9 +61,11 @@ def compute_score(
     def read() -> Sample:
         row = _row(host, data_source, ground_truth, extra_info)
         prompt = question(row) + (f"<{tag}>" if opened else "")
-        return Sample(
-            solution_str, row=row, prompt=prompt or None, tokens=host.tokens(solution_str)
-        )
+        is_one_reply = (extra_info or {}).get("num_turns") == _PROMPT_AND_REPLY
+        turns = [] if is_one_reply else turns_in_text(solution_str)
+        said = Sample.from_messages(turns) if turns else Sample(solution_str)
+        tokens = host.tokens("".join(written_by_model(turns)) if turns else solution_str)
+        return replace(said, row=row, prompt=prompt or None, tokens=tokens)
 
     return _result(host, host.score(read))
 
@@ -102,7 +112,7 @@ class RewardManager:
         sample = self._decoder.sample(ids, prompt=prompt, row=row, group=None)
         if "response_mask" in tensors:
             runs = runs_by_mask(ids, tensors["response_mask"][real[width:]].tolist())
-        elif columns.get("__num_turns__") == 2:  # the prompt and one reply
+        elif columns.get("__num_turns__") == _PROMPT_AND_REPLY:
             return sample
         else:
             runs = runs_by_template(ids, prompt_ids, self._decoder)

@@ -16,6 +16,8 @@ Run = tuple[bool, Sequence[int]]
 # Hermes's syntax, which is verl's default
 _CALL = re.compile(r"<tool_call>(.*?)(?:</tool_call>|\Z)", re.DOTALL)
 _RESULT = re.compile(r"<tool_response>(.*?)(?:</tool_response>|\Z)", re.DOTALL)
+_BARE_TOOL_TURN = "\nuser\n<tool_response>"
+_BARE_OWN_TURN = "</tool_response>\nassistant\n"
 
 
 def runs_by_mask(ids: Sequence[int], mask: Sequence[int]) -> list[Run]:
@@ -35,11 +37,17 @@ def runs_by_template(ids: Sequence[int], prompt: Sequence[int], decoder: Decoder
         if by_model:
             is_last = token in decoder.end_ids
         else:
-            is_last = token == header[-1] and list(ids[max(0, end - len(header)) : end]) == header
+            is_last = token == header[-1] and _ends_in_turn(ids[start:end], header, decoder)
         if is_last or end == len(ids):
             runs.append((by_model, ids[start:end]))
             start, by_model = end, not by_model
     return runs
+
+
+def _ends_in_turn(ids: Sequence[int], header: list[int], decoder: Decoder) -> bool:
+    """Whether a tool's turn has ended, and the model's has opened."""
+    before = ids[: -len(header)]
+    return list(ids[-len(header) :]) == header and not decoder.end_ids.isdisjoint(before[-2:])
 
 
 def _header(prompt: Sequence[int], tokenizer: Any) -> list[int]:
@@ -73,6 +81,19 @@ def conversation(runs: Sequence[Run], whole: Sample, decoder: Decoder) -> Sample
         tokens=sum(len(ids) for by_model, ids in runs if by_model),
         truncated=whole.truncated,
     )
+
+
+def turns_in_text(text: str) -> list[Message]:
+    """The turns of a conversation that has lost its special tokens, if it holds a tool's result."""
+    first, *later = text.split(_BARE_TOOL_TURN)
+    messages = [_own_turn(first)] if later else []
+    for part in later:
+        # A result may spell the end of its turn, but the real end comes after that.
+        shown, opened, reply = part.rpartition(_BARE_OWN_TURN)
+        results = _RESULT.findall(f"<tool_response>{shown if opened else part}")
+        messages += [{"role": "tool", "content": result.strip()} for result in results]
+        messages += [_own_turn(reply)] if opened else []
+    return messages
 
 
 def _own_turn(text: str) -> Message:

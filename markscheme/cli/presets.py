@@ -4,9 +4,9 @@ from markscheme.core.errors import UsageError
 from markscheme.core.suite import Suite
 from markscheme.core.terminal import say
 from markscheme.core.text import printable
+from markscheme.envs.signatures import functions_of
 from markscheme.presets import VERIFIERS, get, names
 from markscheme.presets.preset import Data, Preset, data_name
-from markscheme.tools.toolbox import functions_of
 
 
 def presets() -> None:

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Hashable, Iterable, Sequence
 from statistics import fmean
 
-from markscheme.core.messages import answered_calls, is_models
+from markscheme.core.messages import answered_calls, is_by_model
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 
@@ -73,7 +73,7 @@ def batch_metrics(samples: Sequence[Sample], scores: Sequence[Score]) -> dict[st
 
 def tool_metrics(samples: Sequence[Sample]) -> dict[str, float]:
     """The mean number of turns, calls and failed calls in a sample."""
-    turns = [sum(map(is_models, sample.messages)) or 1 for sample in samples]
+    turns = [sum(map(is_by_model, sample.messages)) or 1 for sample in samples]
     results = [result for sample in samples for _, result in answered_calls(sample.messages)]
     failed = [result for result in results if result and result.get("fault")]
     return {

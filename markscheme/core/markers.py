@@ -48,7 +48,7 @@ _SOLUTION_END = "<|end_of_solution|>"
 _NEW_TURNS = (
     *("<|im_start|>user", "<|im_start|>system", "<|start_header_id|>user", "<|start|>user"),
     *("<start_of_turn>user", "<|turn>user", "<seed:bos>user", "<｜User｜>", "<|USER_TOKEN|>"),
-    *("<|system|>", "<|message_user|>", "[|user|]", "<|observation|>"),
+    *("<|system|>", "<|message_user|>", "[|user|]"),
 )
 _OWN_MESSAGES = ("<|start|>assistant", "<|message_model|>")
 _OWN_TURNS = (
@@ -65,15 +65,12 @@ _REST_OF_HEADER = (
 )
 # The "<|start|>assistant" or "<|start|>python" of a further message in the same turn
 _NEXT_MESSAGE = re.compile(r"\s*+<\|(?:start\|>(?!user|system)|channel\|>|message_model\|>)")
-# "<|im_start|>user\n<tool_response>" or "<|start_header_id|>ipython", after an end token or not
+# "<|im_start|>user\n<tool_response>" or "<|start_header_id|>ipython", after an end token
 _TOOL_TURN = re.compile(
     r"(?:<[^<>\s]{1,30}>\s{0,4}){0,2}"
     r"(?:(?:tool|ipython)\b|(?:user)?\s{0,4}<tool_response>"
     r"|<\|observation\|>|<｜tool▁output|\[TOOL_RESULTS])"
 )
-# The same without special tokens, as verl hands it over, and the words that end it
-_BARE_TOOL_TURN = "\nuser\n<tool_response>"
-_BARE_OWN_TURN = re.compile(r"</tool_response>\s{0,4}assistant(?:\n|\Z)")
 # An ending such as "<|im_end|>\n<pad>", spelled backwards so that matching takes linear time.
 _ENDING_BACKWARDS = re.compile(
     "(?:" + "|".join([r"\s", *(re.escape(end[::-1]) for end in END_TOKENS)]) + ")*+"
@@ -127,14 +124,12 @@ class Markers:
     def last_own_turn(self, text: str, opening: str) -> tuple[str, list[Mark]]:
         """The text and its marks, from the model's turn after the last tool's result.
 
-        A trainer may hand over a whole conversation as one text. If that stops inside a tool's
-        result, the turn before is the last.
+        A log may hold a whole conversation as one text. A model stops at an end token, so only a
+        result that follows one is a tool's. If the text stops there, the turn before is the last.
 
         Args:
             opening: What the template writes for the model at the start of each turn.
         """
-        if "<" in text and _BARE_TOOL_TURN in text:
-            text = _last_bare_turn(text)
         text = opening + text
         marks = self.find(text)
         if len(marks) < 2:
@@ -145,7 +140,7 @@ class Markers:
             if in_tool_turn:
                 in_tool_turn = mark.marker not in _OWN_TURNS
                 start = start if in_tool_turn else mark.end
-            elif _TOOL_TURN.match(text, mark.start):
+            elif mark.marker in END_TOKENS and _TOOL_TURN.match(text, mark.start):
                 in_tool_turn = True
             elif mark.marker in _NEW_TURNS:
                 break
@@ -205,12 +200,6 @@ def with_markers_for_words(text: str, may_start_inside: bool) -> str | None:
     if closers:
         text = text[: closers[-1].start()] + _FINAL + text[closers[-1].end() :]
     return text
-
-
-def _last_bare_turn(text: str) -> str:
-    first = text.index(_BARE_TOOL_TURN)
-    own_turns = [found.end() for found in _BARE_OWN_TURN.finditer(text, first)]
-    return text[max(own_turns, default=0) :].partition(_BARE_TOOL_TURN)[0]
 
 
 def _unquoted(pattern: re.Pattern[str], text: str, position: int, *, is_angled: bool) -> list[Mark]:

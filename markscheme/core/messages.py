@@ -51,11 +51,11 @@ def is_message(value: object) -> bool:
     return isinstance(value, Mapping) and "role" in value
 
 
-def is_models(message: Message) -> bool:
+def is_by_model(message: Message) -> bool:
     return message["role"] in _MODEL_ROLES
 
 
-def is_tools(message: Message) -> bool:
+def is_by_tool(message: Message) -> bool:
     """Whether it holds a tool's result, which some logs wrap in a user's turn."""
     if message["role"] == "user":
         return content(message).lstrip().startswith("<tool_response>")
@@ -86,7 +86,7 @@ def prompt_text(messages: Sequence[Message]) -> str:
 def calls(message: Message) -> list[Call]:
     """The calls that this turn makes. Only the model's turns make any."""
     entries = message.get("tool_calls") or message.get("function_call")
-    if not entries or not is_models(message):
+    if not entries or not is_by_model(message):
         return []
     return list(map(Call.of, entries if isinstance(entries, list | tuple) else [entries]))
 
@@ -102,12 +102,12 @@ def answered_calls(messages: Sequence[Message]) -> list[tuple[Call, Message | No
     waiting: list[int] = []
     places: dict[str, int] = {}
     for message in messages:
-        if is_models(message):
+        if is_by_model(message):
             made = calls(message)
             waiting = list(range(len(pairs), len(pairs) + len(made)))
             places = dict(zip(_call_ids(message), waiting, strict=False))
             pairs += [(call, None) for call in made]
-        elif waiting and is_tools(message):
+        elif waiting and is_by_tool(message):
             # Results come in the order of the calls, unless they name theirs.
             named = places.get(str(message.get("tool_call_id")))
             place = named if named is not None and named in waiting else waiting[0]
@@ -125,7 +125,7 @@ def _call_ids(message: Message) -> list[str]:
 def written_by_model(messages: Sequence[Message]) -> list[str]:
     """The texts whose tokens are the model's: its turns, and its calls' names and arguments."""
     texts = []
-    for message in filter(is_models, messages):
+    for message in filter(is_by_model, messages):
         texts.append(words(message))
         texts += [f"{call.name} {call.written}" for call in calls(message)]
     return texts

@@ -12,7 +12,9 @@ from markscheme.core.markers import (
     strip_end,
     with_markers_for_words,
 )
+from markscheme.core.messages import is_by_model, words
 from markscheme.core.run_on import run_on_start
+from markscheme.core.sample import Sample
 
 __all__ = ["END_TOKENS", "Reply", "ReplyFormat", "check_tag", "strip_end"]
 
@@ -103,6 +105,29 @@ class ReplyFormat:
         own_block = bool(opening) and lead.endswith(("\n", ">"))
         return own_block or inside.endswith(("\n", ">"))
 
+    def lead_up(self, sample: Sample) -> str | None:
+        """The prompt to give `split`. In a conversation it ends as the model's last turn begins.
+
+        An earlier turn may have closed the reasoning that the prompt opened, or left its own open.
+        """
+        if len(sample.messages) < 2:
+            return sample.prompt
+        earlier = [words(turn) for turn in sample.messages if is_by_model(turn)][:-1]
+        if not earlier:
+            return sample.prompt
+        prompt, last = sample.prompt or "", sample.completion
+        opener, closer = (f"<{slash}{self.reasoning or 'think'}>" for slash in ("", "/"))
+        prompt_opens = not self.split("", prompt).finished
+        if last.lstrip().startswith(opener):
+            starts_inside = False
+        elif prompt_opens and (closer in last or sample.truncated):
+            starts_inside = True  # a chat template opens every turn
+        else:
+            starts_inside = not self.split("\n".join(earlier), prompt).finished
+        if starts_inside == prompt_opens:
+            return sample.prompt
+        return f"{prompt}\n{opener if starts_inside else closer}"
+
     def split(self, completion: str, prompt: str | None = None) -> Reply:
         """Take a completion apart in linear time.
 
@@ -140,7 +165,7 @@ class ReplyFormat:
             ends = [mark.end for mark in marks if mark.marker in closers]
             if ends and (not is_tag or self._native_opening(prompt)):
                 return text[ends[-1] :]
-        return markers.last_own_turn(strip_end(completion), self.opening(prompt))[0]
+        return self.opening(prompt) + strip_end(completion)
 
     def _split_at(self, marks: list[Mark], text: str, prompt: str | None) -> Reply:
         """Walk through the markers, in and out of the reasoning, until the model's turn ends."""

@@ -138,6 +138,8 @@ class _Reading:
         following = self.text[label.end() : label.end() + _QUESTION_LENGTH].lstrip()
         question = _QUESTION_END.split(following, maxsplit=1)[0]
         if label["speaker"]:
+            if following.startswith("<tool_response>"):
+                return False
             is_new = self._is_new_speaker(label, written, question)
         elif _NOT_A_QUESTION.match(question) or self._is_part_of_ours(label):
             return False

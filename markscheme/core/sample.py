@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Self
 
-from markscheme.core.messages import Message, is_message, is_models, prompt_text, words
+from markscheme.core.messages import Message, is_by_model, is_message, prompt_text, words
 
 _NOT_MESSAGES = 'messages are a list such as [{"role": "assistant", "content": "4"}]'
 
@@ -56,7 +56,7 @@ class Sample:
         turns = list(messages)
         if not all(map(is_message, turns)):
             raise TypeError(_NOT_MESSAGES)
-        own = [place for place, turn in enumerate(turns) if is_models(turn)]
+        own = [place for place, turn in enumerate(turns) if is_by_model(turn)]
         if not own:
             raise ValueError("the messages hold no reply from the assistant")
         return cls(

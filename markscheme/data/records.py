@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from markscheme.core.errors import UsageError
-from markscheme.core.messages import Message, is_models
+from markscheme.core.messages import Message, is_by_model
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 from markscheme.data.chat import as_messages
@@ -109,7 +109,7 @@ def from_record(record: Mapping[str, Any]) -> tuple[Sample, Score]:
 def stored_messages(record: Mapping[str, Any]) -> Sequence[Message]:
     """A record's turns. A `messages` that a user added for a purpose of their own is not them."""
     messages = as_messages(record.get("messages"))
-    return messages if messages and is_models(messages[0]) else ()
+    return messages if messages and is_by_model(messages[0]) else ()
 
 
 def extras_of(record: Mapping[str, Any]) -> dict[str, Any]:

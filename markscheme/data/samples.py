@@ -1,5 +1,6 @@
 """The samples that one row holds: its completion or a list, with what is known about each."""
 
+import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -7,7 +8,7 @@ from numbers import Number
 from typing import Any
 
 from markscheme.core.errors import UsageError
-from markscheme.core.messages import is_conversation, prompt_text
+from markscheme.core.messages import Message, is_by_model, is_conversation, prompt_text
 from markscheme.core.row import LooseRow, Row, fold, reward_row
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
@@ -17,6 +18,7 @@ from markscheme.data.columns import find, missing_column, with_columns
 from markscheme.data.records import Record, check_version, extras_of, stored_messages, to_record
 
 _SAMPLE_FIELDS = ("completion", "prompt", "tokens", "truncated", "group")
+_REPLY_COLUMNS = ("response", "responses", "output", "generation", "choices")
 
 
 @dataclass(slots=True)
@@ -95,17 +97,20 @@ class Layout:
         row = with_columns(place, given, self.columns)
         fields = {name: row.pop(name, None) for name in ("tokens", "truncated", "group")}
         column = next((name for name in ("completion", "completions") if name in row), None)
+        has_completion = column is not None and row[column] is not None
+        messages = None if has_completion else _whole_conversation(row)
         if column is not None:
             fields["completion"] = row.pop(column)
-        elif messages := as_messages(row.get("messages")):
+        if messages:
             earlier, fields["messages"] = split_at_first_reply(messages)
             fields["completion"] = Sample.from_messages(messages).completion
             row = LooseRow({name: cell for name, cell in row.items() if fold(name) != "messages"})
             row["prompt"] = row.get("prompt") or earlier or None
-        else:
-            raise missing_column(
-                place, "completion", [given], "Name it with --column completion=COLUMN"
-            )
+        elif column is None:
+            advice = "Name it with --column completion=COLUMN"
+            if "messages" in row:
+                advice += "; this row's `messages` are not turns that hold the reply"
+            raise missing_column(place, "completion", [given], advice)
         fields["prompt"] = row.get("prompt")
         if self.prepare:
             with suppress(KeyError):
@@ -131,6 +136,19 @@ class Layout:
             return None if self.label is None else find(row, self.label)
         except KeyError:
             raise missing_column(place, self.label or "", [row]) from None
+
+
+def _whole_conversation(row: Row) -> list[Message] | None:
+    """The row's `messages`, unless they are only a request whose reply stands elsewhere."""
+    cell = row.get("messages")
+    if isinstance(cell, str):
+        with suppress(ValueError, RecursionError):
+            cell = json.loads(cell)
+    messages = as_messages(cell)
+    if not messages or not any(map(is_by_model, messages)):
+        return None
+    is_request = not is_by_model(messages[-1]) and any(name in row for name in _REPLY_COLUMNS)
+    return None if is_request else messages
 
 
 def _is_one_reply(completion: Any) -> bool:

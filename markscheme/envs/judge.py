@@ -169,7 +169,9 @@ class Judge(Env):
         if self.column is not None:
             shown["reference"] = str(cell(sample.row, self.column))
         answer = (
-            first.extracted if first else self.format.split(sample.completion, sample.prompt).final
+            first.extracted
+            if first
+            else self.format.split(sample.completion, self.format.lead_up(sample)).final
         )
         if not answer:
             return Score(

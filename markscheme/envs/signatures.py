@@ -1,10 +1,11 @@
-"""Whether a model's call fits a tool's signature."""
+"""The functions that a list of tools offers, and whether a model's call fits one."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, get_type_hints
+from typing import Any, get_args, get_type_hints
 
+from markscheme.core.errors import UsageError
 from markscheme.core.messages import Call
 from markscheme.core.text import clip
 
@@ -13,6 +14,31 @@ Tool = Callable[..., Any]
 
 class MalformedCall(Exception):
     """Its words are for the model, which can then try again."""
+
+
+def functions_of(tools: Sequence[Any]) -> dict[str, Tool]:
+    """What the model may call, by name. An object with a state offers its public methods."""
+    functions: dict[str, Tool] = {}
+    for tool in tools:
+        for function in _methods(tool) if has_state(tool) else [tool]:
+            name = getattr(function, "__name__", "")
+            if not callable(function) or not name.isidentifier():
+                raise UsageError(f"a tool is a typed function with a docstring, not {tool!r:.80}")
+            if name in functions:
+                raise UsageError(f"two tools are named '{name}'")
+            functions[name] = function
+    return functions
+
+
+def has_state(tool: object) -> bool:
+    return callable(getattr(tool, "reset", None))
+
+
+def _methods(tool: object) -> list[Tool]:
+    """As TRL finds an environment's."""
+    members = inspect.getmembers(type(tool), inspect.isfunction)
+    offered = [name for name, _ in members if name not in ("reset", "get_reward")]
+    return [getattr(tool, name) for name in offered if not name.startswith("_")]
 
 
 def arguments_for(call: Call, tools: Mapping[str, Tool] | None) -> dict[str, Any]:
@@ -28,11 +54,18 @@ def arguments_for(call: Call, tools: Mapping[str, Tool] | None) -> dict[str, Any
     if tools is None:
         return arguments
     tool = tools[call.name]
+    signature = inspect.signature(tool)
+    hints = get_type_hints(tool)
+    # Parquet gives every call the arguments of every other, as nulls.
+    arguments = {
+        name: value
+        for name, value in arguments.items()
+        if value is not None or type(None) in get_args(hints.get(name))
+    }
     try:
-        inspect.signature(tool).bind(**arguments)
+        signature.bind(**arguments)
     except TypeError as error:
         raise MalformedCall(f"{call.name}: {clip(str(error), 200)}") from None
-    hints = get_type_hints(tool)
     return {name: _as_type(name, value, hints.get(name, Any)) for name, value in arguments.items()}
 
 

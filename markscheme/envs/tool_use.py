@@ -1,12 +1,13 @@
 """A reward for calling tools in a form that can be run."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from markscheme.core.env import Env
 from markscheme.core.messages import Call, Message, answered_calls, content
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
-from markscheme.envs.signatures import MalformedCall, Tool, arguments_for
+from markscheme.envs.signatures import MalformedCall, arguments_for, functions_of
 
 
 class ToolUse(Env):
@@ -25,10 +26,10 @@ class ToolUse(Env):
     bounds = (0.0, 1.0)
     verifier = False
 
-    def __init__(self, tools: Sequence[Tool] | None = None, *, no_calls: float = 0.0) -> None:
+    def __init__(self, tools: Sequence[Any] | None = None, *, no_calls: float = 0.0) -> None:
         if not 0 <= no_calls <= 1:
             raise ValueError(f"no_calls is from 0 to 1, not {no_calls!r}")
-        self.tools = None if tools is None else {tool.__name__: tool for tool in tools}
+        self.tools = None if tools is None else functions_of(tools)
         self.no_calls = float(no_calls)
 
     def score(self, sample: Sample) -> Score:

@@ -31,17 +31,17 @@ def question(numbers: list[int]) -> str:
     return f"Add up {numbers[0]}, {numbers[1]} and {numbers[2]}."
 
 
-def problem(index: int, *, held_out: bool) -> dict[str, str]:
+def problem(index: int, *, held_out: bool, seed: int = 0) -> dict[str, str]:
     """Held-out numbers sum to a multiple of 7 and others don't, so none is shared."""
-    generator = random.Random(f"{held_out} {index}")
+    generator = random.Random(f"{seed} {held_out} {index}")
     while True:
         numbers = generator.sample(range(100, 1000), 3)
         if (sum(numbers) % 7 == 0) == held_out:
             return {"prompt": question(numbers), "answer": str(sum(numbers))}
 
 
-def problems(count: int, *, held_out: bool) -> list[dict[str, str]]:
-    return [problem(index, held_out=held_out) for index in range(count)]
+def problems(count: int, *, held_out: bool, seed: int = 0) -> list[dict[str, str]]:
+    return [problem(index, held_out=held_out, seed=seed) for index in range(count)]
 
 
 def example(numbers: list[int]) -> Example:

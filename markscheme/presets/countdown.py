@@ -45,7 +45,9 @@ class Countdown(Env):
         except (KeyError, ValueError):
             return Score.error("the row needs whole `numbers` and a whole `target`")
         answers = marked_answers(
-            self.format.split(sample.completion, sample.prompt), self.format, strict=True
+            self.format.split(sample.completion, self.format.lead_up(sample)),
+            self.format,
+            strict=True,
         )
         if len(set(answers)) != 1:
             return Score.verdict(

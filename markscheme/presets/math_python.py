@@ -16,8 +16,8 @@ preset = dapo_math.preset.replace(
     ),
     tools=[Python()],
     system_prompt=(
-        "Solve the problem step by step. Run Python wherever that helps, and print what you want "
-        "to see. Give your final answer in \\boxed{}."
+        f"{dapo_math.preset.system_prompt} "
+        "Run Python wherever that helps, and print what you want to see."
     ),
     config=layered(
         dapo_math.preset.config,

@@ -7,7 +7,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from markscheme.core.errors import UsageError
-from markscheme.core.messages import is_message, is_models
+from markscheme.core.messages import is_by_model, is_message
 
 MAX_BYTES = 32 << 20
 MAX_SAMPLES = 1024
@@ -40,7 +40,7 @@ class PostedSample(_Closed):
     def _has_a_reply(self) -> Self:
         if not all(map(is_message, self.messages)):
             raise ValueError("each of the messages needs a role")
-        if self.completion is None and not any(map(is_models, self.messages)):
+        if self.completion is None and not any(map(is_by_model, self.messages)):
             raise ValueError("give a completion, or messages with a reply from the assistant")
         return self
 

@@ -1,5 +1,6 @@
 """The Python tool."""
 
+import copy
 import marshal
 import secrets
 import threading
@@ -81,12 +82,20 @@ class Python(dict[str, Any]):
         function = {"name": "python", "description": _WITHOUT_STATE, "parameters": parameters}
         super().__init__(type="function", function=function)
 
+    # Two of them have one schema, and are still two tools.
+    __eq__ = object.__eq__
+    __ne__ = object.__ne__
+    __hash__ = object.__hash__  # type: ignore[assignment]
+
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self)
+
     def __repr__(self) -> str:
         return "Python()"
 
     def __call__(self, code: str) -> str:
         """Run one program. Raises `SandboxError` only if our side fails."""
-        return _worded(self._run([_checked(code)], None), kept_state=False)
+        return _as_result(self._run([_plain_text(code)], None), kept_state=False)
 
     def python(self, code: str) -> str:
         """Run Python code and return what it prints. Variables are kept from call to call.
@@ -96,17 +105,17 @@ class Python(dict[str, Any]):
         """
         session = self._session
         with session.lock:
-            outcome = self._run([*session.cells, _checked(code)], session)
+            outcome = self._run([*session.cells, _plain_text(code)], session)
             if not outcome.caught_up:
                 session.cells.clear()
             elif not outcome.ending:
                 session.cells.append(code)
-        return _worded(outcome, kept_state=True)
+        return _as_result(outcome, kept_state=True)
 
     def reset(self, /, **row: Any) -> None:
         """Forget all variables and files. TRL calls this before each rollout, with its row."""
         ended, self._session = self._session, _Session()
-        self._pool.end_session(ended, _written(Job(None, [], 0)))
+        self._pool.end_session(ended, _job_bytes(Job(None, [], 0)))
 
     def __enter__(self) -> Self:
         """Start now, or raise `UsageError` with what to install."""
@@ -120,21 +129,21 @@ class Python(dict[str, Any]):
     def _run(self, cells: list[str], session: _Session | None) -> Outcome:
         job = Job(session.name if session else None, cells, self._max_output)
         try:
-            reply = self._pool.run(_written(job), session=session)
+            reply = self._pool.run(_job_bytes(job), session=session)
             if not reply.reports:  # a program that ends just as it is frozen takes its driver along
-                reply = self._pool.run(_written(job), session=session)
+                reply = self._pool.run(_job_bytes(job), session=session)
             return _outcome(reply)
         except (SandboxError, JailFailed) as error:
             raise marked(error) from error
 
 
-def _checked(code: object) -> str:
+def _plain_text(code: object) -> str:
     if not isinstance(code, str):
         raise TypeError(f"code is text, not {type(code).__name__}")
     return str.__str__(code)  # marshal takes no subclass
 
 
-def _written(job: Job) -> bytes:
+def _job_bytes(job: Job) -> bytes:
     return marshal.dumps(job._asdict())
 
 
@@ -144,7 +153,7 @@ def _outcome(reply: Reply) -> Outcome:
     return Outcome(**reply.reports[0])
 
 
-def _worded(outcome: Outcome, *, kept_state: bool) -> str:
+def _as_result(outcome: Outcome, *, kept_state: bool) -> str:
     """The result as the model reads it."""
     if not outcome.ending:
         return FailedResult(outcome.output) if outcome.raised else outcome.output
@@ -155,7 +164,7 @@ def _worded(outcome: Outcome, *, kept_state: bool) -> str:
 
 
 def _try_out(jail: Jail) -> None:
-    outcome = _outcome(jail.run(_written(Job(None, ["1 + 1"], 100))))
+    outcome = _outcome(jail.run(_job_bytes(Job(None, ["1 + 1"], 100))))
     if outcome.output != "2":
         raise JailFailed(f"a trivial program failed: {outcome.ending or outcome.output}")
 

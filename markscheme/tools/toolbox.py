@@ -11,26 +11,12 @@ from markscheme.core.errors import RunError, UsageError
 from markscheme.core.messages import Call, Fault
 from markscheme.core.row import Row
 from markscheme.core.text import clip
-from markscheme.envs.signatures import MalformedCall, Tool, arguments_for
+from markscheme.envs.signatures import MalformedCall, arguments_for, functions_of, has_state
 from markscheme.tools.python import Python
 from markscheme.tools.results import FailedResult
 
 MOST_CALLS_A_TURN = 16
 _LONGEST_RESULT = 100_000  # characters
-
-
-def functions_of(tools: Sequence[Any]) -> dict[str, Tool]:
-    """What the model may call, by name. An object with a state offers its public methods."""
-    functions: dict[str, Tool] = {}
-    for tool in tools:
-        for function in _methods(tool) if _has_state(tool) else [tool]:
-            name = getattr(function, "__name__", "")
-            if not callable(function) or not name.isidentifier():
-                raise UsageError(f"a tool is a typed function with a docstring, not {tool!r:.80}")
-            if name in functions:
-                raise UsageError(f"two tools are named '{name}'")
-            functions[name] = function
-    return functions
 
 
 def checked_tools(tools: Any) -> tuple[Any, ...]:
@@ -40,6 +26,12 @@ def checked_tools(tools: Any) -> tuple[Any, ...]:
         if isinstance(tool, type):
             name = tool.__name__
             raise UsageError(f"{name} is a class; pass an instance, as in tools=[{name}()]")
+        if has_state(getattr(tool, "__self__", None)):
+            raise UsageError(
+                f"all rollouts would share the state of {tool.__qualname__}; pass its object"
+            )
+        if has_state(tool) and not inspect.getfullargspec(tool.reset).varkw:
+            raise UsageError(f"{type(tool).__name__}.reset must take the row's columns, as **row")
     functions_of(tools)
     return tuple(tools)
 
@@ -92,24 +84,13 @@ class Toolbox:
             return str(result), "tool" if isinstance(result, FailedResult) else None
         except RunError as error:
             return str(error), "host"
-        except (Exception, SystemExit) as error:
+        except BaseException as error:  # in a thread of its own, so never Ctrl-C
             return f"{type(error).__name__}: {error}", "tool"
 
     def _tools(self) -> list[Any]:
         if not self._own:
-            own = [copy.deepcopy(tool) if _has_state(tool) else tool for tool in self._given]
-            for tool in filter(_has_state, own):
+            own = [copy.deepcopy(tool) if has_state(tool) else tool for tool in self._given]
+            for tool in filter(has_state, own):
                 awaited(tool.reset(**self._row))
             self._own = own
         return self._own
-
-
-def _has_state(tool: object) -> bool:
-    return callable(getattr(tool, "reset", None))
-
-
-def _methods(tool: object) -> list[Tool]:
-    """As TRL finds an environment's."""
-    members = inspect.getmembers(type(tool), inspect.isfunction)
-    offered = [name for name, _ in members if name not in ("reset", "get_reward")]
-    return [getattr(tool, name) for name in offered if not name.startswith("_")]

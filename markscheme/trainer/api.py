@@ -12,8 +12,9 @@ from markscheme.core.term import RewardFunction
 from markscheme.data.read import Row
 from markscheme.data.records import to_line
 from markscheme.data.scoring import ready_to_score
+from markscheme.envs.signatures import functions_of
 from markscheme.presets.preset import Data, Preset, as_preset, data_name
-from markscheme.tools.toolbox import functions_of, started
+from markscheme.tools.toolbox import started
 from markscheme.trainer.folder import RunFolder
 from markscheme.trainer.model_folders import final_model
 from markscheme.trainer.prompts import split_rows, with_steps

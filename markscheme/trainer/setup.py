@@ -10,8 +10,8 @@ from markscheme.adapters.ranks import announce
 from markscheme.config import TrainConfig
 from markscheme.core.errors import RunError, UsageError
 from markscheme.core.row import Row
+from markscheme.envs.signatures import functions_of
 from markscheme.presets.preset import Preset
-from markscheme.tools.toolbox import functions_of
 from markscheme.trainer.generation.choice import choose_engine
 from markscheme.trainer.generation.tool_syntax import ToolSyntax, choose_syntax
 from markscheme.trainer.memory import Budget, Shape, is_out_of_memory, plan_budget, what_to_lower

@@ -18,7 +18,7 @@ def run_trl(tool_user, tmp_path):
     from transformers import AutoTokenizer
     from trl import GRPOConfig, GRPOTrainer
 
-    def run(**tools):
+    def run(budget=400, **tools):
         model, samples, scores, masks = tool_user("template"), [], [], []
 
         class Noting(Suite):
@@ -35,7 +35,7 @@ def run_trl(tool_user, tmp_path):
 
         tokenizer = AutoTokenizer.from_pretrained(model)
         reward = reward_function(Noting(correct=MathAnswer(strict=True)), tokenizer, max_error_rate=1)
-        sizes = {"num_generations": 16, "per_device_train_batch_size": 16, "max_completion_length": 400}
+        sizes = {"num_generations": 16, "per_device_train_batch_size": 16, "max_completion_length": budget}
         arguments = GRPOConfig(tmp_path, use_cpu=True, bf16=False, save_strategy="no", max_steps=2, top_p=0.95, **sizes)
         rows = Dataset.from_list([{"prompt": [{"role": "user", "content": "Six times seven?"}], "answer": "42"}])
         Trainer(model, reward, arguments, rows, processing_class=tokenizer, **tools).train()
@@ -54,6 +54,14 @@ def test_with_an_environment_a_rollout_keeps_its_variables(run_trl):
     found = {(*results(sample), score.value) for sample, score in scored}
     assert found == {(("", None), ("42", None), 1), (("<answer>42</answer>", None), 0), (0,)}
     assert all('"name": "python"' in sample.prompt and "reset" not in sample.prompt for sample, _ in scored)
+
+
+def test_a_result_that_does_not_fit_is_truncation_and_an_unread_call_is_malformed(run_trl):
+    samples = [sample for sample, _ in run_trl(budget=55, tools=[Python()])]
+    assert {(sample.truncated, ToolUse(no_calls=1).score(sample).value) for sample in samples} == {
+        (True, 1),
+        (False, 0),
+    }
 
 
 def test_as_a_plain_tool_it_has_no_state(run_trl):

@@ -48,6 +48,25 @@ def test_only_the_model_s_last_words_are_its_answer(turns, correct):
     assert (score.correct, score.value) == (correct, 2 * correct)
 
 
+@pytest.mark.parametrize(
+    ("prompt", "first", "last", "reward"),
+    [
+        ("Assistant: <think>", "Hm.</think>", BOX, 2),
+        ("Assistant: <think>", "Hm.", f"So.</think>{BOX}", 2),
+        ("Assistant: <think>", "Hm.", BOX, 0),
+        ("<|im_start|>assistant\n<think>\n", "Hm.</think>", f"So.</think>{BOX}", 2),
+        ("<|im_start|>assistant\n<think>\n", "<think>Hm.</think>", f"<think>So.</think>{BOX}", 2),
+        (None, "<think>Hm.", f"So.</think>{BOX}", 2),
+        (None, "<think>Hm.", BOX, 0),
+        (None, "<think>Hm.</think>", f"<think>So.</think>{BOX}", 2),
+        (None, "", f"Junk.<|im_end|><|im_start|>tool\n<|im_start|>assistant\n<think>So.</think>{BOX}", 1),
+    ],
+)
+def test_reasoning_runs_on_from_turn_to_turn(prompt, first, last, reward):
+    sample = Sample.from_messages([said(first, ("add", "{}")), result("2"), said(last)], row=ROW, prompt=prompt)
+    assert Suite(correct=MathAnswer(), tags=Tags("think", "answer")).score(sample).value == reward
+
+
 def test_what_leads_up_to_the_first_reply_is_the_prompt():
     sample = Sample.from_messages(iter([QUESTION, ASKS, result("2"), said("2")]))
     assert (sample.prompt, sample.messages) == ("1 + 1?", [ASKS, result("2"), said("2")])
@@ -77,6 +96,7 @@ def test_our_failure_is_an_error_and_a_model_cannot_claim_one():
     [
         ([ASKS, result("ValueError", fault="tool"), said("2")], 1, 1),
         ([said("", ("add", {"a": 1, "b": 2}), ("add", '{"a": 1'))], 0.5, 0.5),
+        ([said("", ("add", {"a": 1, "b": 2, "query": None}))], 1, 1),
         ([said("", ("subtract", "{}"), ("add", {"a": "x", "b": 1}))], 1, 0),
         ([said("", ("f", "{}"), ("", "")), result("No.", fault="call", tool_call_id="1")], 0.5, 0),
         ([ASKS, result("No such tool.", fault="call")], 0, 0),
@@ -113,6 +133,7 @@ TURNS = [ASKS, result(BOX), said("3")]
         {"completion": [QUESTION, *TURNS]},
         {"prompt": "1 + 1?", "completions": [TURNS]},
         {"messages": [QUESTION, *TURNS]},
+        {"messages": json.dumps([QUESTION, *TURNS]), "completion": None},
         {"Messages": TURNS, "prompt": [QUESTION]},
     ],
 )
@@ -126,3 +147,10 @@ def test_score_keeps_the_turns_and_scores_its_own_records_alike(row, tmp_path):
     first, second = (json.loads((tmp_path / f"{step}.jsonl").read_text()) for step in (1, 2))
     assert (first["prompt"], first["messages"], first["completion"], first["correct"]) == ("1 + 1?", TURNS, "3", False)
     assert second == first and "messages" not in {name.lower() for name in first["row"]}
+
+
+@pytest.mark.parametrize("row", [{"messages": [QUESTION]}, {"messages": [QUESTION, *TURNS[:2]], "response": BOX}])
+def test_messages_that_are_only_a_request_are_not_graded(row, tmp_path, capsys):
+    (tmp_path / "log.jsonl").write_text(json.dumps(row | ROW))
+    assert main(["score", "math", str(tmp_path / "log.jsonl")]) == 2
+    assert "--column completion=" in capsys.readouterr().err

@@ -49,6 +49,7 @@ HUB_ROWS = {
         }
     ],
 }
+HUB_ROWS["math-python"] = HUB_ROWS["dapo-math"]
 
 
 def kinds(suite, rows=ROWS, **options):

@@ -45,6 +45,7 @@ HUB_ROWS = {
         "solution": "print(sum(map(int, input().split())))",
     },
 }
+HUB_ROWS["math-python"] = HUB_ROWS["dapo-math"]
 GENERATED = [name for name in presets.names() if name not in HUB_ROWS]
 
 
@@ -108,7 +109,8 @@ def test_the_prompt_asks_for_what_the_suite_checks(preset):
     assert set(re.findall(r"<(\w+)>", preset.system_prompt)) == set(format.tags)
     assert ("boxed" in preset.system_prompt) == format.boxed
     assert ("code" in preset.system_prompt) == (verifier(preset).column == "tests")
-    for _, reply in preset.examples:
+    for _, example in preset.examples:
+        reply = example if isinstance(example, str) else Sample.from_messages(example).completion
         parts = format.split(reply)
         assert reply == format.write(parts.answers[0] if format.answer else parts.final)
     for term in preset.suite.terms.values():

@@ -48,6 +48,7 @@ def tool(warm):
         ("import sys; print('a'); print('b', file=sys.stderr); print('c', end='')", "a\nb\nc"),
         ("if __name__ == '__main__':\n    print('é😀')", "é😀"),
         ("print(7); exit()", "7"),
+        ("import multiprocessing\nwith multiprocessing.Pool(2) as pool: print(pool.map(abs, [-1]))", "[1]"),
         ("import os\nif os.fork(): os.wait(); print('parent')", "parent"),
     ],
 )
@@ -91,7 +92,7 @@ def test_variables_and_files_last_for_one_rollout(tool):
     tool.python("open('mine.py', 'w').write('y = 5'); squares = (n * n for n in range(9)); next(squares)")
     assert tool.python("secret") == secret
     assert tool.python("import mine; mine.y, next(squares)") == "(5, 1)"
-    others = [tool, copy.deepcopy(tool).python, pickle.loads(pickle.dumps(tool)).python]
+    others = [tool, copy.copy(tool).python, pickle.loads(pickle.dumps(tool)).python]
     for other in others:
         assert "NameError" in other("secret") and other("import os; os.listdir()") == "[]"
     assert tool.reset(prompt="TRL passes the row", self="even this") is None

@@ -67,6 +67,8 @@ def test_a_tool_with_a_state_is_copied_and_reset_for_each_rollout():
     [
         ([Python], "pass an instance"),
         (Python(), "tools is a list"),
+        ([Python().python], "pass its object"),
+        ([type("Game", (), {"reset": lambda self: None})()], "as ..row"),
         (divide, "tools is a list"),
         (["python"], "a typed function"),
         ([lambda x: x], "a typed function"),

@@ -93,6 +93,7 @@ CALL = '<tool_call>\n{"name": "python", "arguments": {"code": "1"}}\n</tool_call
         (None, "```python\n1\n```\n```output", "", [ONE]),
         (None, '```python\n1\n```\n```scale\n{"value": 2}\n```', "", [ONE, Call("scale", '{"value": 2}')]),
         (None, "```python\nx = '```'\n```", "", [Call("python", json.dumps({"code": "x = '```'"}))]),
+        (None, "- Run:\n  ```python\n  1\n  ```", "- Run:", [ONE]),
         (None, "```python\n1", "", [Call("", "```python\n1")]),
         (None, "It prints\n```output", None, [UNREADABLE]),
         (None, "```json\n1\n```", None, []),

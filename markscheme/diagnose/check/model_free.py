@@ -23,7 +23,7 @@ from markscheme.diagnose.check.references import Item
 from markscheme.diagnose.check.strategies import OTHER
 from markscheme.diagnose.check.timing import milliseconds, timed_copy
 from markscheme.diagnose.findings import CheckResult, Finding
-from markscheme.tools.toolbox import functions_of
+from markscheme.envs.signatures import functions_of
 
 
 def check_suite(

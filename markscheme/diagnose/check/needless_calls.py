@@ -52,7 +52,10 @@ def compare(suite: Suite, trials: Sequence[Trial], tools: Mapping[str, Tool]) ->
             *((wrong, calls) for calls in ([], [call] * _MANY)),
         ]
         samples = [replace(said, messages=_turns(calls, said.completion)) for said, calls in plan]
-        scored = zip(samples, suite.score_batch(samples), strict=True)
+        scores, again = suite.score_batch(samples), suite.score_batch(samples)
+        if [score.value for score in scores] != [score.value for score in again]:
+            continue  # noise would pass for a gain, and is reported as itself
+        scored = zip(samples, scores, strict=True)
         comparisons.append(Comparison(*(Probe(trial.item.place, NEEDLESS, *one) for one in scored)))
     return comparisons
 

@@ -7,7 +7,7 @@ import random
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from markscheme.core.messages import Message, calls, is_models, is_tools, words
+from markscheme.core.messages import Message, calls, is_by_model, is_by_tool, words
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
 from markscheme.core.text import clip
@@ -143,12 +143,12 @@ def _turns(messages: Sequence[Message]) -> list[tuple[str, str, str]]:
     """A conversation's parts, each as a kind, a heading and a text. A long one loses its middle."""
     parts = []
     for message in messages:
-        if is_tools(message):
+        if is_by_tool(message):
             name = message.get("name") or "tool"
             outcome = "failed" if message.get("fault") else "returned"
             parts.append(("result", f"{name} {outcome}", words(message)))
         elif words(message) or not calls(message):
-            kind = "model" if is_models(message) else "other"
+            kind = "model" if is_by_model(message) else "other"
             parts.append((kind, str(message["role"]), words(message)))
         for call in calls(message):
             arguments = (call.arguments or {}).items()

@@ -71,7 +71,7 @@ _FURTHER_REPAIRS = [
 
 def answer_text(sample: Sample, format: ReplyFormat) -> str:
     """What follows the reasoning, or the last answer tag's contents, with its first indent kept."""
-    reply = format.split(_masked(sample.completion), sample.prompt)
+    reply = format.split(_masked(sample.completion), format.lead_up(sample))
     text = reply.final
     start = f"<{format.answer}>"
     # A tag that neither starts a line nor ends the reply is in a string of the program.

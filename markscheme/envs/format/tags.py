@@ -51,9 +51,10 @@ class Tags(Env):
         self._reply_follows = format is not None and format.answer is None
 
     def score(self, sample: Sample) -> Score:
-        text = self.format._as_asked(sample.completion, sample.prompt)
+        prompt = self.format.lead_up(sample)
+        text = self.format._as_asked(sample.completion, prompt)
         faults, outside, position = [], [], 0
-        names = self.names[1:] if self._may_skip_reasoning(sample.prompt, text) else self.names
+        names = self.names[1:] if self._may_skip_reasoning(prompt, text) else self.names
         for name in names:
             start, end = f"<{name}>", f"</{name}>"
             if fault := self._block_fault(text, start, end, position):

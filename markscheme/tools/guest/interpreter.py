@@ -14,6 +14,7 @@ import types
 from typing import Any
 
 from markscheme.sandbox.guest.protocol import CHANNEL, read_framed
+from markscheme.sandbox.guest.semaphores import use_anonymous_semaphores
 
 RAN = b"+"
 RAISED = b"!"
@@ -24,6 +25,7 @@ def warm_up() -> None:
     """Do once, in the supervisor, what would otherwise be done for each rollout."""
     for name in _OFTEN_IMPORTED.split():
         importlib.import_module(name)
+    use_anonymous_semaphores()
 
 
 def main() -> int:
@@ -62,7 +64,7 @@ def _run(code: str, name: str, namespace: dict[str, Any]) -> bytes:
             exec(compile(ast.Interactive(last), name, "single"), namespace)  # prints its value
     except SystemExit as request:
         if request.code not in (None, 0):
-            os.write(1, f"SystemExit: {request.code}\n".encode(errors="replace"))
+            _say(f"SystemExit: {request.code}\n")
             return RAISED
     except BaseException as error:
         _show(error)
@@ -76,6 +78,11 @@ def _show(error: BaseException) -> None:
     own = [frame for frame in frames if frame.filename.startswith("<cell ")]
     lines = ["Traceback (most recent call last):\n", *traceback.format_list(own)] if own else []
     lines += traceback.format_exception_only(type(error), error)
+    _say("".join(lines))
+
+
+def _say(text: str) -> None:
+    """After what the cell printed, even if it has closed or replaced the stream."""
     with contextlib.suppress(Exception):
         sys.stdout.flush()
-    os.write(1, "".join(lines).encode(errors="backslashreplace"))
+    os.write(1, text.encode(errors="backslashreplace"))

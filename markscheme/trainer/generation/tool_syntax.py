@@ -3,6 +3,7 @@
 import copy
 import json
 import re
+import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -162,7 +163,7 @@ class FencedSyntax(ToolSyntax):
     def _call(self, block: re.Match[str]) -> Call:
         if not block["closed"]:
             return Call("", block[0])
-        body = block["body"].strip("\r\n")
+        body = textwrap.dedent(block["body"]).strip("\r\n")  # it may stand in a list
         argument = self._text_argument[block["name"]]
         written = json.dumps({argument: body}, ensure_ascii=False) if argument else body.strip()
         return Call(block["name"], written)
@@ -247,7 +248,8 @@ def choose_syntax(
     schemas = [_schema(name, function) for name, function in functions.items()]
     if options is not None:
         syntax = TemplateSyntax(schemas, decoder, options)
-        for syntax.response_template in _response_templates(decoder.tokenizer):
+        for response_template in _response_templates(decoder.tokenizer):
+            syntax.response_template = response_template
             with suppress(Exception):  # a template may refuse tools in any way it likes
                 if syntax.works():
                     return syntax

@@ -3,13 +3,11 @@
 import atexit
 import builtins
 import contextlib
-import ctypes
 import gc
 import importlib
 import io
 import json
 import marshal
-import mmap
 import os
 import random
 import sys
@@ -24,6 +22,7 @@ from markscheme.envs.code.python.reasons import describe
 from markscheme.envs.code.python.syntax import FILENAME, MODULE
 from markscheme.envs.code.python.together import process
 from markscheme.sandbox.guest.protocol import CHANNEL, framed, read_framed
+from markscheme.sandbox.guest.semaphores import use_anonymous_semaphores
 from markscheme.sandbox.guest.syscalls import libc
 
 _OUR_FRAMES = 30
@@ -34,8 +33,7 @@ def warm_up() -> None:
     for name in COMMON.split():
         importlib.import_module(name)
     sys.setrecursionlimit(sys.getrecursionlimit() + _OUR_FRAMES)
-    with contextlib.suppress(ImportError, AttributeError):
-        _use_anonymous_semaphores()
+    use_anonymous_semaphores()
 
 
 def main() -> int:
@@ -133,20 +131,3 @@ class _ProgramEndpoint(Endpoint):
         """Run the program among the classes that the tests give it, and return all its names."""
         run_in(self._namespace, self._task, given)
         return tuple(self._namespace)
-
-
-def _use_anonymous_semaphores() -> None:
-    """`multiprocessing` keeps locks in /dev/shm, which no jail has. A mapping does for forks."""
-    module: Any = importlib.import_module("_multiprocessing")
-
-    class SemLock(module.SemLock):  # type: ignore[misc]
-        def __new__(cls, kind: int, value: int, maximum: int, *_: object) -> Any:
-            memory = mmap.mmap(-1, mmap.PAGESIZE)
-            address = ctypes.addressof(ctypes.c_char.from_buffer(memory))
-            libc.sem_init(ctypes.c_void_p(address), 1, value)
-            lock = cls._rebuild(address, kind, maximum, None)
-            lock.memory = memory
-            return lock
-
-    if sys.platform == "linux":
-        module.SemLock = SemLock
