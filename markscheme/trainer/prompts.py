@@ -12,7 +12,8 @@ from markscheme.core.errors import UsageError
 from markscheme.core.messages import Message
 from markscheme.core.row import Row, reward_row
 from markscheme.presets.preset import Example
-from markscheme.trainer.generation.tool_syntax import ToolSyntax, as_fenced
+from markscheme.trainer.generation.tool_syntax.base import ToolSyntax
+from markscheme.trainer.generation.tool_syntax.fenced import as_fenced
 
 _MOST_HELD_OUT = 500
 Tokens = tuple[int, ...]

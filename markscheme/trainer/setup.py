@@ -13,7 +13,8 @@ from markscheme.core.row import Row
 from markscheme.envs.signatures import functions_of
 from markscheme.presets.preset import Preset
 from markscheme.trainer.generation.choice import choose_engine
-from markscheme.trainer.generation.tool_syntax import ToolSyntax, choose_syntax
+from markscheme.trainer.generation.tool_syntax.base import ToolSyntax
+from markscheme.trainer.generation.tool_syntax.choice import choose_syntax
 from markscheme.trainer.memory import Budget, Shape, is_out_of_memory, plan_budget, what_to_lower
 from markscheme.trainer.model_folders import loading_options
 from markscheme.trainer.prompts import Problem, prompt_limit, render, template_options

@@ -11,7 +11,10 @@ from markscheme.adapters.decoding import Decoder
 from markscheme.core.messages import Call
 from markscheme.presets import calculator
 from markscheme.tools import Python
-from markscheme.trainer.generation.tool_syntax import UNREADABLE, FencedSyntax, TemplateSyntax, choose_syntax
+from markscheme.trainer.generation.tool_syntax.base import UNREADABLE
+from markscheme.trainer.generation.tool_syntax.choice import choose_syntax
+from markscheme.trainer.generation.tool_syntax.fenced import FencedSyntax
+from markscheme.trainer.generation.tool_syntax.template import TemplateSyntax
 from markscheme.trainer.prompts import render
 
 

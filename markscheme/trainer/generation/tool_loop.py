@@ -18,7 +18,7 @@ from markscheme.core.row import Row
 from markscheme.core.sample import Sample
 from markscheme.tools.toolbox import Toolbox
 from markscheme.trainer.generation.engine import Completion, Engine, NextTurns, Request
-from markscheme.trainer.generation.tool_syntax import ToolSyntax
+from markscheme.trainer.generation.tool_syntax.base import ToolSyntax
 
 _MOST_CALLS_AT_ONCE = 256
 
