@@ -26,6 +26,7 @@ USES = [
     (GRPOTrainer, "_compute_loss", "self.loss_type in ['cispo', 'dapo', 'vespo']"),
     (GRPOTrainer, "_generate", "self.state.global_step != self._last_loaded_step"),
     (GRPOTrainer, "_generate", "extra_fields.pop('env_mask'"),
+    (GRPOTrainer, "_tool_call_loop", "self._get_tool_suffix_ids(tool_messages)"),  # for the adapter
     (GRPOTrainer, "log", "self._metrics[mode]"),
     (GRPOTrainer, "log", "self._logs['prompt']"),
     (GRPOTrainer, "log", "self._logs['advantages']"),

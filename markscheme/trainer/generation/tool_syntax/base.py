@@ -30,9 +30,9 @@ class ToolSyntax(ABC):
     ) -> None:
         self.schemas = schemas
         self._decoder = decoder
-        self._tokenizer = decoder.tokenizer
+        self.tokenizer = decoder.tokenizer
         self._options = options
-        tags = [token for token in self._tokenizer.get_added_vocab() if token.strip()[1:]]
+        tags = [token for token in self.tokenizer.get_added_vocab() if token.strip()[1:]]
         self._markers = re.compile("|".join(map(re.escape, [*tags, *self._own_markers()])))
 
     @abstractmethod
@@ -46,7 +46,7 @@ class ToolSyntax(ABC):
     def results(self, messages: Sequence[Message], turn: Sequence[int]) -> list[int]:
         """The ids that follow this turn: the tools' messages, and the start of the next turn."""
         shown = [{**message, "content": self._defused(content(message))} for message in messages]
-        ids: list[int] = self._tokenizer.encode(
+        ids: list[int] = self.tokenizer.encode(
             self._after(turn, shown), add_special_tokens=False, verbose=False
         )
         return ids

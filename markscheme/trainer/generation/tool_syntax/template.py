@@ -20,7 +20,7 @@ class TemplateSyntax(ToolSyntax):
 
     def read(self, text: str, ids: Sequence[int], before: Sequence[int]) -> tuple[str, list[Call]]:
         try:
-            parsed = self._tokenizer.parse_response(
+            parsed = self.tokenizer.parse_response(
                 list(ids), self.response_template, prefix=list(before), tools=self.schemas
             )
             made = calls({**parsed, "role": "assistant"})
@@ -41,14 +41,14 @@ class TemplateSyntax(ToolSyntax):
         name = self.schemas[0]["function"]["name"]
         options = {**(self._options or {}), "tools": self.schemas, "tokenize": False}
         question = [{"role": "user", "content": "?"}]
-        render = self._tokenizer.apply_chat_template
+        render = self.tokenizer.apply_chat_template
         prompt = render(question, add_generation_prompt=True, **options)
         whole = render([*question, probe_call(name)], **options)
         shared = commonprefix([prompt, whole])
         # The prompt may open reasoning that the rendered call doesn't have.
         shared = shared.removesuffix("<") if shared != prompt else shared
         before, ids = (
-            self._tokenizer.encode(text, add_special_tokens=False)
+            self.tokenizer.encode(text, add_special_tokens=False)
             for text in (shared, whole[len(shared) :])
         )
         _, made = self.read("", ids, before)
