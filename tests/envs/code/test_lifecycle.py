@@ -152,6 +152,8 @@ def test_ctrl_c_ends_a_batch_and_leaves_a_usable_env(settings, count):
 def test_ctrl_c_ends_jobs_that_make_many_runs_or_wait_their_turn(settings):
     sandboxes = [Sandbox(**settings | {"seconds": seconds}) for seconds in (900, 901)]
     jails = Jails(settings)
+    for sandbox in sandboxes:
+        sandbox.start()  # or its try-out could pass for the job, and that jail rightly stay warm
 
     def job(_):
         while True:
