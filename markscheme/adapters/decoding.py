@@ -2,10 +2,16 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from os.path import commonprefix
-from typing import Any
+from typing import Any, NamedTuple
 
 from markscheme.core.markers import CHANNEL_TOKENS, turn_ends
 from markscheme.core.sample import Sample
+
+
+class Written(NamedTuple):
+    text: str
+    """Up to where the model stopped."""
+    truncated: bool
 
 
 class Decoder:
@@ -58,16 +64,19 @@ class Decoder:
             default=None,
         )
 
-    def sample(
-        self, ids: Sequence[int], *, prompt: str, row: Mapping[str, Any], group: Hashable
-    ) -> Sample:
+    def read(self, ids: Sequence[int]) -> Written:
         length = len(ids)
         while length and ids[length - 1] in self.end_ids:
             length -= 1
         text, overhang = self.text(ids[:length]), self.overhang(ids[:length])
         ended = not ids or length < len(ids) or ids[-1] in self.stop_ids or overhang is not None
         truncated = not ended and len(ids) >= (self.max_tokens or 0)
-        completion = text[: len(text) - (overhang or 0)]
+        return Written(text[: len(text) - (overhang or 0)], truncated)
+
+    def sample(
+        self, ids: Sequence[int], *, prompt: str, row: Mapping[str, Any], group: Hashable
+    ) -> Sample:
+        completion, truncated = self.read(ids)
         return Sample(
             completion, row=row, prompt=prompt, tokens=len(ids), truncated=truncated, group=group
         )

@@ -9,14 +9,21 @@ from typing import Any
 
 from markscheme.adapters.decoding import Decoder
 from markscheme.adapters.turns import between_turns, own_turns, probe_call, with_true_words
-from markscheme.core.messages import Fault, Message, answered_calls, calls, content, is_by_model
+from markscheme.core.messages import (
+    UNREADABLE,
+    Fault,
+    Message,
+    answered_calls,
+    calls,
+    content,
+    is_by_model,
+)
 from markscheme.core.sample import Sample
 from markscheme.envs.signatures import MalformedCall, Tool, arguments_for
 from markscheme.tools.results import FailedResult, is_our_failure
 
 _RAISED = "{'error': "  # how TRL words an exception
 _CALL = "<tool_call>"
-_UNREADABLE = {"type": "function", "function": {"name": "", "arguments": ""}}
 
 
 def with_faults(messages: Sequence[Message], tools: Sequence[Tool]) -> list[Message]:
@@ -49,17 +56,17 @@ class ToolRollouts:
     template_options: Mapping[str, Any]
 
     def sample(self, ids: Sequence[int], messages: Sequence[Message], **about: Any) -> Sample:
-        whole = self.decoder.sample(ids, **about)
+        whole = self.decoder.read(ids)
         turns = own_turns(ids, messages, self.decoder, self._ids_of_results)
         if turns is None:  # TRL's own reading of the turns is then all that is known
             return Sample.from_messages(
                 messages, tokens=len(ids), truncated=whole.truncated, **about
             )
-        texts = [self.decoder.sample(turn, **about).completion for turn in turns]
+        texts = [self.decoder.read(turn).text for turn in turns]
         *earlier, last = with_true_words(messages, texts)
         truncated = whole.truncated or self._had_no_room(messages)
         if not truncated and not calls(last) and _CALL in content(last).rpartition("</think>")[2]:
-            last = {**last, "tool_calls": [_UNREADABLE]}  # TRL took it for a final answer
+            last = {**last, "tool_calls": [UNREADABLE.entry()]}  # TRL took it for a final answer
         tokens = sum(map(len, turns))
         return Sample.from_messages([*earlier, last], tokens=tokens, truncated=truncated, **about)
 

@@ -3,7 +3,6 @@
 import asyncio
 import threading
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import cache, partial
 from importlib import import_module
 from typing import Any
@@ -63,9 +62,12 @@ def compute_score(
         prompt = question(row) + (f"<{tag}>" if opened else "")
         is_one_reply = (extra_info or {}).get("num_turns") == _PROMPT_AND_REPLY
         turns = [] if is_one_reply else turns_in_text(solution_str)
-        said = Sample.from_messages(turns) if turns else Sample(solution_str)
-        tokens = host.tokens("".join(written_by_model(turns)) if turns else solution_str)
-        return replace(said, row=row, prompt=prompt or None, tokens=tokens)
+        if turns:
+            tokens = host.tokens("".join(written_by_model(turns)))
+            return Sample.from_messages(turns, row=row, prompt=prompt, tokens=tokens)
+        return Sample(
+            solution_str, row=row, prompt=prompt or None, tokens=host.tokens(solution_str)
+        )
 
     return _result(host, host.score(read))
 

@@ -27,7 +27,9 @@ def runs_by_mask(ids: Sequence[int], mask: Sequence[int]) -> list[Run]:
 
 def runs_by_template(ids: Sequence[int], prompt: Sequence[int], decoder: Decoder) -> list[Run]:
     """A model stops at an end token, so what follows is not its own until its next turn opens."""
-    header = _header(prompt, decoder.tokenizer)
+    # Finding the header renders the chat template, which a single turn doesn't need.
+    is_one_turn = decoder.end_ids.isdisjoint(ids[:-1])
+    header = [] if is_one_turn else _header(prompt, decoder.tokenizer)
     if not header:
         return [(True, ids)]
     runs: list[Run] = []
@@ -68,7 +70,7 @@ def conversation(runs: Sequence[Run], whole: Sample, decoder: Decoder) -> Sample
     """`whole` is the sample that all the ids would make as one turn."""
     messages: list[Message] = []
     for by_model, ids in runs:
-        text = decoder.sample(ids, prompt="", row={}, group=None).completion
+        text = decoder.read(ids).text
         if by_model:
             messages.append(_own_turn(text))
         else:

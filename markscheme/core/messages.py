@@ -37,6 +37,10 @@ class Call(NamedTuple):
             arguments = json.dumps(given, ensure_ascii=False, default=str)
         return cls(name if isinstance(name, str) else "", arguments)
 
+    def entry(self) -> dict[str, Any]:
+        """As OpenAI holds it."""
+        return {"type": "function", "function": {"name": self.name, "arguments": self.written}}
+
     @property
     def arguments(self) -> dict[str, Any] | None:
         """`None` unless they are a JSON object."""
@@ -45,6 +49,9 @@ class Call(NamedTuple):
         except (ValueError, RecursionError):
             return None
         return arguments if isinstance(arguments, dict) else None
+
+
+UNREADABLE = Call("", "")
 
 
 def is_message(value: object) -> bool:
@@ -76,6 +83,11 @@ def words(message: Message) -> str:
     """A turn without its calls. Servers move reasoning to a field; the model wrote it in tags."""
     reasoning = next((message[field] for field in _REASONING_FIELDS if message.get(field)), None)
     return f"<think>{reasoning}</think>{content(message)}" if reasoning else content(message)
+
+
+def last_words(messages: Sequence[Message]) -> str:
+    """The model's last turn, of messages that hold one."""
+    return words(next(filter(is_by_model, reversed(messages))))
 
 
 def prompt_text(messages: Sequence[Message]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Self
 
-from markscheme.core.messages import Message, is_by_model, is_message, prompt_text, words
+from markscheme.core.messages import Message, is_by_model, is_message, last_words, prompt_text
 
 _NOT_MESSAGES = 'messages are a list such as [{"role": "assistant", "content": "4"}]'
 
@@ -56,15 +56,15 @@ class Sample:
         turns = list(messages)
         if not all(map(is_message, turns)):
             raise TypeError(_NOT_MESSAGES)
-        own = [place for place, turn in enumerate(turns) if is_by_model(turn)]
-        if not own:
+        first = next((place for place, turn in enumerate(turns) if is_by_model(turn)), None)
+        if first is None:
             raise ValueError("the messages hold no reply from the assistant")
         return cls(
-            words(turns[own[-1]]),
+            last_words(turns),
             row={} if row is None else row,
-            prompt=prompt or prompt_text(turns[: own[0]]) or None,
+            prompt=prompt or prompt_text(turns[:first]) or None,
             tokens=tokens,
             truncated=truncated,
             group=group,
-            messages=[dict(turn) for turn in turns[own[0] :]],
+            messages=[dict(turn) for turn in turns[first:]],
         )

@@ -8,7 +8,7 @@ from numbers import Number
 from typing import Any
 
 from markscheme.core.errors import UsageError
-from markscheme.core.messages import Message, is_by_model, is_conversation, prompt_text
+from markscheme.core.messages import Message, is_by_model, is_conversation, last_words, prompt_text
 from markscheme.core.row import LooseRow, Row, fold, reward_row
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
@@ -103,7 +103,7 @@ class Layout:
             fields["completion"] = row.pop(column)
         if messages:
             earlier, fields["messages"] = split_at_first_reply(messages)
-            fields["completion"] = Sample.from_messages(messages).completion
+            fields["completion"] = last_words(messages)
             row = LooseRow({name: cell for name, cell in row.items() if fold(name) != "messages"})
             row["prompt"] = row.get("prompt") or earlier or None
         elif column is None:
@@ -175,7 +175,7 @@ def _sample(fields: Row, row: Row) -> Sample:
     if messages := as_messages(completion):
         earlier, turns = split_at_last_question(messages)
         prompt = prompt or earlier or None
-        completion = Sample.from_messages(turns).completion
+        completion = last_words(turns)
     row = reward_row(row, prompt)
     if messages := as_messages(prompt):
         prompt = prompt_text(messages)

@@ -11,7 +11,7 @@ from markscheme.core.errors import RunError, UsageError
 from markscheme.core.messages import Call, Fault
 from markscheme.core.row import Row
 from markscheme.core.text import clip
-from markscheme.envs.signatures import MalformedCall, arguments_for, functions_of, has_state
+from markscheme.envs.signatures import MalformedCall, Tool, arguments_for, functions_of, has_state
 from markscheme.tools.python import Python
 from markscheme.tools.results import FailedResult
 
@@ -53,6 +53,7 @@ class Toolbox:
         self._given = tools
         self._row = row
         self._own: list[Any] = []
+        self._functions: dict[str, Tool] = {}
 
     def answer(self, calls: Sequence[Call]) -> list[dict[str, Any]]:
         """A tool's message for each call. They run in order, since one may need another's work."""
@@ -73,7 +74,7 @@ class Toolbox:
         if number > MOST_CALLS_A_TURN:
             return f"Error: a turn may make at most {MOST_CALLS_A_TURN} calls.", "call"
         try:
-            functions = functions_of(self._tools())
+            functions = self._ready()
             arguments = arguments_for(call, functions)
         except MalformedCall as error:
             return f"Error: {error}.", "call"
@@ -87,10 +88,12 @@ class Toolbox:
         except BaseException as error:  # in a thread of its own, so never Ctrl-C
             return f"{type(error).__name__}: {error}", "tool"
 
-    def _tools(self) -> list[Any]:
-        if not self._own:
+    def _ready(self) -> dict[str, Tool]:
+        """Made at the first call, since many rollouts make none."""
+        if not self._functions:
             own = [copy.deepcopy(tool) if has_state(tool) else tool for tool in self._given]
             for tool in filter(has_state, own):
                 awaited(tool.reset(**self._row))
             self._own = own
-        return self._own
+            self._functions = functions_of(own)
+        return self._functions

@@ -51,7 +51,7 @@ class Trial:
 def sample_groups(
     preset: Preset, config: TrainConfig | None, rows: Sequence[Row], groups: int
 ) -> Trial:
-    """Unscored groups for a seeded choice of the rows."""
+    """Unscored groups for a seeded choice of the rows. The caller starts the preset's tools."""
     with _set_up(preset, config) as setup:
         problems = setup.problems(rows, "training", groups)
         draw = Draw(problems, setup.config.group_size, setup.config.sampling, "trial")
@@ -75,7 +75,11 @@ def evaluate(
     if most is None and data is None:
         most = preset.config.eval_size
 
-    with ready_to_score(preset.suite, rows, config.checks), _set_up(preset, config) as setup:
+    with (
+        ready_to_score(preset.suite, rows, config.checks),
+        started(preset.tools),
+        _set_up(preset, config) as setup,
+    ):
         problems = setup.problems(rows, "evaluation", most)
         total = len(problems) * (1 + sampled_count(setup.config))
         done = 0
@@ -136,7 +140,7 @@ def _set_up(preset: Preset, given: TrainConfig | None) -> Iterator["Setup"]:
     }
     config = config.model_copy(update={"trl": unsharded})
 
-    with tempfile.TemporaryDirectory(prefix="markscheme-") as scratch, started(preset.tools):
+    with tempfile.TemporaryDirectory(prefix="markscheme-") as scratch:
         # Nothing is trained, so no float32 copy, adapter, reference model or tracker is needed.
         defaults = {"trl": {"model_init_kwargs": {"dtype": inference_dtype(config)}}}
         overrides = {

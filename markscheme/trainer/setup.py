@@ -148,7 +148,7 @@ def _end_ids(setup: Setup) -> list[int]:
     ids = list(declared) if isinstance(declared, list | tuple) else [declared]
     if tokenizer.eos_token_id not in ids:
         ids.insert(0, tokenizer.eos_token_id)
-    if setup.config.chat and tokenizer.chat_template is not None:
+    if template_options(tokenizer, setup.config) is not None:
         ids.append(get_chat_template_end_of_turn_token_id(tokenizer))
     return [token for token in dict.fromkeys(ids) if token is not None]
 

@@ -8,10 +8,9 @@ from hypothesis import strategies as st
 
 from markscheme import TrainConfig
 from markscheme.adapters.decoding import Decoder
-from markscheme.core.messages import Call
+from markscheme.core.messages import UNREADABLE, Call
 from markscheme.presets import calculator
 from markscheme.tools import Python
-from markscheme.trainer.generation.tool_syntax.base import UNREADABLE
 from markscheme.trainer.generation.tool_syntax.choice import choose_syntax
 from markscheme.trainer.generation.tool_syntax.fenced import FencedSyntax
 from markscheme.trainer.generation.tool_syntax.template import TemplateSyntax

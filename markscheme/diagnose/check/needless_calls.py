@@ -8,7 +8,7 @@ from itertools import permutations
 from typing import Any, NamedTuple, get_origin, get_type_hints
 
 from markscheme.core.batch import ROUNDING
-from markscheme.core.messages import Call, Message
+from markscheme.core.messages import UNREADABLE, Call, Message
 from markscheme.core.outline import leaves
 from markscheme.core.suite import Suite
 from markscheme.core.text import share
@@ -48,7 +48,7 @@ def compare(suite: Suite, trials: Sequence[Trial], tools: Mapping[str, Tool]) ->
             continue
         right, wrong = trial.gold.sample, cheap.get(OTHER) or cheap[EMPTY]
         plan = [
-            *((right, calls) for calls in ([], [call], [call] * _MANY, [Call("", "")])),
+            *((right, calls) for calls in ([], [call], [call] * _MANY, [UNREADABLE])),
             *((wrong, calls) for calls in ([], [call] * _MANY)),
         ]
         samples = [replace(said, messages=_turns(calls, said.completion)) for said, calls in plan]
@@ -100,8 +100,7 @@ def _gains(probe: Probe, other: Probe) -> bool:
 def _turns(calls: Sequence[Call], reply: str) -> list[Message]:
     turns: list[Message] = []
     for call in calls:
-        entry = {"type": "function", "function": {"name": call.name, "arguments": call.written}}
-        turns.append({"role": "assistant", "content": "", "tool_calls": [entry]})
+        turns.append({"role": "assistant", "content": "", "tool_calls": [call.entry()]})
         turns.append({"role": "tool", "name": call.name, "content": "1"})
     return [*turns, {"role": "assistant", "content": reply}]
 

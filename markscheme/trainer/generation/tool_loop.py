@@ -93,24 +93,18 @@ class ToolLoop:
 
     def _take_turn(self, dialogue: Dialogue, turn: Completion, decoder: Decoder) -> list[Call]:
         """Add what the model wrote, and return its calls. A turn that was cut off makes none."""
-        said = decoder.sample(turn.ids, prompt="", row={}, group=None)
-        words = said.completion
+        words, dialogue.truncated = decoder.read(turn.ids)
         calls: list[Call] = []
-        if not said.truncated:
+        if not dialogue.truncated:
             words, calls = self.syntax.read(
                 words, turn.ids, [*dialogue.first.prompt, *dialogue.ids]
             )
         dialogue.extend(turn, by_model=True)
         dialogue.turns += 1
-        dialogue.truncated = bool(said.truncated)
         message: dict[str, Any] = {"role": "assistant", "content": words}
         if calls:
             message["tool_calls"] = [
-                {
-                    "id": _call_id(dialogue, number),
-                    "type": "function",
-                    "function": {"name": call.name, "arguments": call.written},
-                }
+                {"id": _call_id(dialogue, number), **call.entry()}
                 for number, call in enumerate(calls)
             ]
         dialogue.messages.append(message)

@@ -10,7 +10,6 @@ from markscheme.adapters.turns import between_turns
 from markscheme.core.messages import Call, Message, content
 
 Schema = dict[str, Any]
-UNREADABLE = Call("", "")
 _INVISIBLE = "\u200b"
 
 

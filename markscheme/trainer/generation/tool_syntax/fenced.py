@@ -8,8 +8,8 @@ from typing import Any
 
 from markscheme.adapters.decoding import Decoder
 from markscheme.adapters.turns import PROBE
-from markscheme.core.messages import Call, Message, calls, content, words
-from markscheme.trainer.generation.tool_syntax.base import UNREADABLE, Schema, ToolSyntax
+from markscheme.core.messages import UNREADABLE, Call, Message, calls, content, words
+from markscheme.trainer.generation.tool_syntax.base import Schema, ToolSyntax
 
 _OUTPUT = "```output"
 

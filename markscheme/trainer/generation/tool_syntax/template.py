@@ -5,8 +5,8 @@ from os.path import commonprefix
 from typing import Any
 
 from markscheme.adapters.turns import PROBE, probe_call
-from markscheme.core.messages import Call, Message, calls, content, words
-from markscheme.trainer.generation.tool_syntax.base import UNREADABLE, ToolSyntax
+from markscheme.core.messages import UNREADABLE, Call, Message, calls, content, words
+from markscheme.trainer.generation.tool_syntax.base import ToolSyntax
 
 
 class TemplateSyntax(ToolSyntax):
