@@ -184,7 +184,7 @@ def tool_user(tokenizer, chat_template, tmp_path_factory):
 
     from markscheme import TrainConfig
     from markscheme.adapters.decoding import Decoder
-    from markscheme.envs.signatures import functions_of
+    from markscheme.core.signatures import functions_of
     from markscheme.tools import Python
     from markscheme.trainer.generation.tool_syntax.choice import choose_syntax
     from markscheme.trainer.prompts import render, template_options

@@ -19,7 +19,7 @@ from markscheme.core.messages import (
     is_by_model,
 )
 from markscheme.core.sample import Sample
-from markscheme.envs.signatures import MalformedCall, Tool, arguments_for
+from markscheme.core.signatures import MalformedCall, Tool, arguments_for
 from markscheme.tools.results import FailedResult, is_our_failure
 
 _RAISED = "{'error': "  # how TRL words an exception

@@ -1,10 +1,10 @@
 """`markscheme presets`."""
 
 from markscheme.core.errors import UsageError
+from markscheme.core.signatures import functions_of
 from markscheme.core.suite import Suite
 from markscheme.core.terminal import say
 from markscheme.core.text import printable
-from markscheme.envs.signatures import functions_of
 from markscheme.presets import VERIFIERS, get, names
 from markscheme.presets.preset import Data, Preset, data_name
 

@@ -7,7 +7,7 @@ from markscheme.core.env import Env
 from markscheme.core.messages import Call, Message, answered_calls, content
 from markscheme.core.sample import Sample
 from markscheme.core.score import Score
-from markscheme.envs.signatures import MalformedCall, arguments_for, functions_of
+from markscheme.core.signatures import MalformedCall, arguments_for, functions_of
 
 
 class ToolUse(Env):

@@ -10,8 +10,8 @@ from markscheme.core.awaiting import awaited
 from markscheme.core.errors import RunError, UsageError
 from markscheme.core.messages import Call, Fault
 from markscheme.core.row import Row
+from markscheme.core.signatures import MalformedCall, Tool, arguments_for, functions_of, has_state
 from markscheme.core.text import clip
-from markscheme.envs.signatures import MalformedCall, Tool, arguments_for, functions_of, has_state
 from markscheme.tools.python import Python
 from markscheme.tools.results import FailedResult
 

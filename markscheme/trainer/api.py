@@ -7,12 +7,12 @@ from typing import Any
 from markscheme.config import TrainConfig, layered
 from markscheme.core.env import Env
 from markscheme.core.errors import UsageError, require_extra
+from markscheme.core.signatures import functions_of
 from markscheme.core.suite import Suite
 from markscheme.core.term import RewardFunction
 from markscheme.data.read import Row
 from markscheme.data.records import to_line
 from markscheme.data.scoring import ready_to_score
-from markscheme.envs.signatures import functions_of
 from markscheme.presets.preset import Data, Preset, as_preset, data_name
 from markscheme.tools.toolbox import started
 from markscheme.trainer.folder import RunFolder

@@ -10,7 +10,7 @@ from markscheme.adapters.ranks import announce
 from markscheme.config import TrainConfig
 from markscheme.core.errors import RunError, UsageError
 from markscheme.core.row import Row
-from markscheme.envs.signatures import functions_of
+from markscheme.core.signatures import functions_of
 from markscheme.presets.preset import Preset
 from markscheme.trainer.generation.choice import choose_engine
 from markscheme.trainer.generation.tool_syntax.base import ToolSyntax

@@ -10,6 +10,7 @@ from markscheme.core.env import Shaper
 from markscheme.core.errors import UsageError
 from markscheme.core.outline import is_costly, leaves
 from markscheme.core.row import LooseRow, Row
+from markscheme.core.signatures import functions_of
 from markscheme.core.suite import Suite
 from markscheme.core.text import counted
 from markscheme.data.absent import Absent, absent_columns
@@ -23,7 +24,6 @@ from markscheme.diagnose.check.references import Item
 from markscheme.diagnose.check.strategies import OTHER
 from markscheme.diagnose.check.timing import milliseconds, timed_copy
 from markscheme.diagnose.findings import CheckResult, Finding
-from markscheme.envs.signatures import functions_of
 
 
 def check_suite(

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple, get_origin, get_type_hints
 from markscheme.core.batch import ROUNDING
 from markscheme.core.messages import UNREADABLE, Call, Message
 from markscheme.core.outline import leaves
+from markscheme.core.signatures import Tool
 from markscheme.core.suite import Suite
 from markscheme.core.text import share
 from markscheme.diagnose.check.probing import Probe, Trial
 from markscheme.diagnose.check.strategies import EMPTY, OTHER, Strategy
 from markscheme.diagnose.findings import Finding, beyond_small_share
-from markscheme.envs.signatures import Tool
 
 NEEDLESS = Strategy(
     "tool-calls",

@@ -7,7 +7,7 @@ from typing import Any
 
 from markscheme.adapters.decoding import Decoder
 from markscheme.core.errors import UsageError
-from markscheme.envs.signatures import Tool
+from markscheme.core.signatures import Tool
 from markscheme.trainer.generation.tool_syntax.base import Schema, ToolSyntax
 from markscheme.trainer.generation.tool_syntax.fenced import FencedSyntax
 from markscheme.trainer.generation.tool_syntax.template import TemplateSyntax
